@@ -1,0 +1,1 @@
+"""Everything that knows the format of Claude Code's transcripts."""
