@@ -35,6 +35,7 @@ class LastResponse:
 class ResponseWriter(InputWriter):
     """Writes requests: each step below is one, with a line per block."""
 
+    request_count: int = field(init=False, default=0)
     active_skill: str | None = field(init=False, default=None)  # credited with responses until the next turn
     _last_response: LastResponse | None = field(init=False, default=None)
     _result_tokens: dict[str, int] = field(init=False, default_factory=dict)  # by call id, while in context
@@ -192,6 +193,7 @@ class ResponseWriter(InputWriter):
 
     def _open_request(self) -> dict[str, Any]:
         """Start a request, and return the fields that the lines of its response share."""
+        self.request_count += 1
         self._last_response = LastResponse(len(self.lines), self.context.tokens)
         shared = {
             "requestId": self.new_id("req"),
