@@ -67,9 +67,7 @@ EFFECTS = {"1.5x": Effect(whole=1.5), "2x": Effect(whole=2), "3x": Effect(whole=
 SLOWEST_FIFTH_SCORE = 0.8416
 
 
-def draw(
-    rng: random.Random, scenario: Scenario, effect: Effect
-) -> tuple[list[Observation], list[Observation]]:
+def draw(rng: random.Random, scenario: Scenario, effect: Effect) -> tuple[list[Observation], list[Observation]]:
     """Log-normal turns in sessions that each have a pace of their own. The cutoff is at time zero."""
     starts = [number * SESSION_GAP_S for number in range(-scenario.before, scenario.after)]
     before, after = [], []
@@ -94,9 +92,7 @@ def draw(
 
 def false_alarms(rng: random.Random, scenario: Scenario) -> list[bool]:
     before, after = draw(rng, scenario, Effect())
-    per_turn = mannwhitneyu(
-        [each.value for each in before], [each.value for each in after], method="asymptotic"
-    )
+    per_turn = mannwhitneyu([each.value for each in before], [each.value for each in after], method="asymptotic")
     matched = like_for_like(before, after)
     return [
         compare(before, after).verdict in ("slower", "faster"),

@@ -1,7 +1,10 @@
+import json
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from ccprof.cli.app import run
 
 settings.register_profile(
     "seeded",
@@ -30,3 +33,32 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.chdir(home)
     return home
+
+
+class Ccprof:
+    """Runs the command line in this process, as a user would call it."""
+
+    def __init__(self, home, capture):
+        self.config = home / "claude"
+        self.home = home / "ccprof"
+        self._capture = capture
+
+    def save(self, *sessions):
+        """Write `SessionWriter`s into the config folder; returns the first one's path."""
+        return [session.save(self.config) for session in sessions].pop(0)
+
+    def run(self, *args, status=0):
+        """What it printed, as `.out` and `.err`."""
+        self._capture.readouterr()
+        got = run([str(arg) for arg in args])
+        printed = self._capture.readouterr()
+        assert got == status, printed.err
+        return printed
+
+    def json(self, *args):
+        return json.loads(self.run(*args, "--json").out)
+
+
+@pytest.fixture
+def ccprof(scratch_home, capsys):
+    return Ccprof(scratch_home, capsys)

@@ -8,7 +8,8 @@ from statistics import median
 
 import pytest
 
-from ccprof.demo import generate, generate_long_session
+from ccprof.demo.history import generate
+from ccprof.demo.long_session import generate_long_session
 
 END = datetime(2026, 10, 14, 0, 20, tzinfo=UTC)
 
@@ -35,13 +36,7 @@ def prompts(lines):
 
 def blocks(lines, kind):
     messages = [line["message"]["content"] for line in lines if "message" in line]
-    return [
-        block
-        for content in messages
-        if isinstance(content, list)
-        for block in content
-        if block["type"] == kind
-    ]
+    return [block for content in messages if isinstance(content, list) for block in content if block["type"] == kind]
 
 
 def responses(lines):

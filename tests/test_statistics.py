@@ -93,9 +93,7 @@ def test_a_doubling_is_found_and_lies_in_both_intervals(rng, factor, verdict):
     ],
 )
 def test_the_part_that_moved_is_named(rng, bend, expected):
-    result = compare(
-        sessions(rng, range(80), spread=0.1), sessions(rng, range(80, 160), spread=0.1, bend=bend)
-    )
+    result = compare(sessions(rng, range(80), spread=0.1), sessions(rng, range(80, 160), spread=0.1, bend=bend))
     assert (result.verdict, result.extent, result.decided_by) == expected
 
 

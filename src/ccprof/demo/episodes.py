@@ -54,9 +54,7 @@ def spike_compaction(scene: Scene) -> None:
     scene.work_until(128_000, turns=11)
     scene.ask("Check whether the fixtures have any products that would trip this up.")
     sizes = {"tests/fixtures/catalog.json": 24_500, "tests/fixtures/orders.json": 19_000}
-    calls = [
-        read_call(scene.writer.absolute(path), filler(size, texts.DATA_ROWS)) for path, size in sizes.items()
-    ]
+    calls = [read_call(scene.writer.absolute(path), filler(size, texts.DATA_ROWS)) for path, size in sizes.items()]
     scene.writer.parallel(calls, **scene.opening_pace())
     scene.answer("Three products have no price. I'll treat those as not for sale.")
 
@@ -75,9 +73,7 @@ def thrashing(scene: Scene) -> None:
 def pasted_log(scene: Scene) -> None:
     """Paste a whole log into the prompt: a spike with no compaction."""
     scene.ask("Here is the log from last night. What went wrong?\n\n" + filler(31_000, texts.SERVER_LOG))
-    scene.answer(
-        "The gateway timed out for six minutes, and every order retried at once.", scene.opening_pace()
-    )
+    scene.answer("The gateway timed out for six minutes, and every order retried at once.", scene.opening_pace())
 
 
 def large_result(scene: Scene) -> None:
@@ -85,9 +81,7 @@ def large_result(scene: Scene) -> None:
     scene.ask("Are there real examples of this in production?")
     tool = scene.project.mcp_tools[0]
     result = filler(16_500, texts.DATA_ROWS)
-    scene.writer.tool(
-        tool, {"query": "select * from staging.products"}, result, run_s=6, **scene.opening_pace()
-    )
+    scene.writer.tool(tool, {"query": "select * from staging.products"}, result, run_s=6, **scene.opening_pace())
     scene.answer("Yes, 14 rows in the last month.")
     scene.work(5)
 
@@ -223,9 +217,7 @@ def overnight_approval(scene: Scene) -> None:
     """Leave a permission prompt open until the next morning."""
     scene.ask("Run the backfill for last month.")
     command = "uv run python -m pipelines.backfill --days 31"
-    scene.writer.bash(
-        command, "31 partitions written", run_s=140, approval_s=15 * HOUR_S, **scene.opening_pace()
-    )
+    scene.writer.bash(command, "31 partitions written", run_s=140, approval_s=15 * HOUR_S, **scene.opening_pace())
     scene.answer("The backfill finished, and the row counts match the source.")
 
 

@@ -103,9 +103,7 @@ def _client(days_ago: int) -> Client:
 def _play(appointment: Appointment, start: datetime, rng: Random) -> Scene:
     """Act out a session from its first prompt to its commit."""
     progress = 1 - appointment.days_ago / DAYS
-    scene = Scene.open(
-        appointment.project, appointment.task, _client(appointment.days_ago), start, rng, progress
-    )
+    scene = Scene.open(appointment.project, appointment.task, _client(appointment.days_ago), start, rng, progress)
     scene.investigate()
     scene.change("Yes, go ahead.")
     appointment.episode(scene)

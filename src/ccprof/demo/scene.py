@@ -67,9 +67,7 @@ class Scene:
     def opening_pace(self) -> Pace:
         """Return the timing of a turn's first request."""
         seconds = USUAL_REPLY_S * self.slowness * self.rng.lognormvariate(0, REQUEST_PACE_SIGMA)
-        return Pace(
-            seconds=seconds, stream_s=self.rng.uniform(0.4, 2.5), thinking_tokens=self.rng.randint(60, 420)
-        )
+        return Pace(seconds=seconds, stream_s=self.rng.uniform(0.4, 2.5), thinking_tokens=self.rng.randint(60, 420))
 
     def pace(self) -> Pace:
         """Return the timing of a later request, which thinks as hard as the work demands."""
@@ -117,9 +115,7 @@ class Scene:
         """Change a file, reading it first if need be."""
         self.read(path)
         old = texts.source(path, self.rng.randint(15, 50))
-        tool_use_id = self.writer.edit(
-            path, old, texts.source(path, self.rng.randint(60, 160)), **self.pace()
-        )
+        tool_use_id = self.writer.edit(path, old, texts.source(path, self.rng.randint(60, 160)), **self.pace())
         if self.project.mcp_tools and path.endswith(".py"):
             self.writer.hook("ruff format --quiet", self.rng.uniform(0.2, 0.7), tool_use_id=tool_use_id)
 

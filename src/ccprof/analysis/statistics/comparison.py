@@ -47,9 +47,7 @@ class Comparison(Struct):
     strength: float = 0.0
 
 
-def compare(
-    before: Sequence[Observation], after: Sequence[Observation], alpha: float = FALSE_ALARM_RATE
-) -> Comparison:
+def compare(before: Sequence[Observation], after: Sequence[Observation], alpha: float = FALSE_ALARM_RATE) -> Comparison:
     """`slower` means that values grew. With no real change a change is claimed with probability `alpha`."""
     old, new = Side(before), Side(after)
     result = Comparison(

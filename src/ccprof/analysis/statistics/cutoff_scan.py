@@ -105,8 +105,7 @@ def _best_step(series: list[float], weights: list[float], cuts: list[int]) -> tu
     weight_before = list(accumulate(weights, initial=0.0))
     excess_before = list(accumulate((weight * (value - mean) for weight, value in weighted), initial=0.0))
     explained, best = max(
-        (excess_before[cut] ** 2 * total / (weight_before[cut] * (total - weight_before[cut])), cut)
-        for cut in cuts
+        (excess_before[cut] ** 2 * total / (weight_before[cut] * (total - weight_before[cut])), cut) for cut in cuts
     )
     noise = max(squares - explained, 1e-12) / (len(series) - 2)
     return math.sqrt(explained / noise), best

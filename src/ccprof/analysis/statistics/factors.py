@@ -43,9 +43,7 @@ def medians_differ(
     return log_percentile_ratio(old, new, 0.5, ALPHA, zero).strength() > 1
 
 
-def means_differ(
-    before: Amounts, after: Amounts, *, min_ratio: float = MIN_RATIO, min_difference: float = 0.0
-) -> bool:
+def means_differ(before: Amounts, after: Amounts, *, min_ratio: float = MIN_RATIO, min_difference: float = 0.0) -> bool:
     """For a rate or an amount that is often zero, such as retries, cache misses or hook time."""
     if not _enough_sessions(before, after):
         return False

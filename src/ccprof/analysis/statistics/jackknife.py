@@ -25,9 +25,7 @@ def uncertainty_of_mean(totals: Mapping[Hashable, float], sizes: Mapping[Hashabl
     """From the total and the number of turns of each of two or more sessions. A missing total is zero."""
     turns = sum(sizes.values())
     mean = math.fsum(totals.values()) / turns
-    influences = {
-        session: (totals.get(session, 0) - mean * size) / (turns - size) for session, size in sizes.items()
-    }
+    influences = {session: (totals.get(session, 0) - mean * size) / (turns - size) for session, size in sizes.items()}
     squares = math.fsum(influence * influence for influence in influences.values())
     return Uncertainty(
         variance=squares * (len(sizes) - 1) / len(sizes),

@@ -116,9 +116,7 @@ class CompactionWriter(ResponseWriter):
 
         def append(type: str, **fields: Any) -> None:
             parent = record[-1]["uuid"] if record else None
-            record.append(
-                self._build(type, parentUuid=parent, isSidechain=True, agentId="model-calls", **fields)
-            )
+            record.append(self._build(type, parentUuid=parent, isSidechain=True, agentId="model-calls", **fields))
 
         call = {"type": "model_call", "source": "compact"}
         append("attachment", attachment={**call, "sent": {"model": self.model}})

@@ -66,9 +66,7 @@ class InputWriter(LineLog):
         """Deliver a prompt that was typed while the last tool ran; it starts no turn."""
         self.wait(-typed_s_ago)
         self.add_unchained("queue-operation", operation="enqueue", timestamp=self.timestamp, content=text)
-        line = self.attach(
-            "queued_command", text, prompt=text, commandMode="prompt", origin={"kind": "human"}
-        )
+        line = self.attach("queued_command", text, prompt=text, commandMode="prompt", origin={"kind": "human"})
         self.wait(typed_s_ago)
         return line
 
@@ -114,9 +112,7 @@ class InputWriter(LineLog):
             "\n".join(names), type="deferred_tools_delta", addedNames=list(names), addedLines=list(names)
         )
 
-    def hook(
-        self, command: str, seconds: float, *, event: str = "PostToolUse", tool_use_id: str = ""
-    ) -> Line:
+    def hook(self, command: str, seconds: float, *, event: str = "PostToolUse", tool_use_id: str = "") -> Line:
         """Run a hook that leaves a `hook_success` attachment."""
         self.wait(seconds)
         return self.attach(

@@ -91,9 +91,7 @@ class ResponseWriter(InputWriter):
         **pace: Unpack[Pace],
     ) -> str:
         """Read a file that holds `text` (or filler of `tokens`): all, or `limit` lines from `offset`."""
-        return self.call(
-            read_call(self.absolute(path), text, tokens=tokens, offset=offset, limit=limit), **pace
-        )
+        return self.call(read_call(self.absolute(path), text, tokens=tokens, offset=offset, limit=limit), **pace)
 
     def edit(self, path: str, old: str = "total = 0", new: str = "total = 1", **pace: Unpack[Pace]) -> str:
         """Edit a file."""
@@ -118,9 +116,7 @@ class ResponseWriter(InputWriter):
     def skill(self, name: str, body: str | None = None, *, tokens: int = 500, **pace: Unpack[Pace]) -> str:
         """Load a skill, which is credited with the rest of the turn."""
         details = {"success": True, "commandName": name}
-        tool_use_id = self.call(
-            ToolCall("Skill", {"skill": name}, f"Launching skill: {name}", details), **pace
-        )
+        tool_use_id = self.call(ToolCall("Skill", {"skill": name}, f"Launching skill: {name}", details), **pace)
         self.user(filler(tokens) if body is None else body, isMeta=True, sourceToolUseID=tool_use_id)
         self.active_skill = name
         return tool_use_id
@@ -248,18 +244,14 @@ class ResponseWriter(InputWriter):
         """Write a response that asks for `calls`, and return the line of each."""
         blocks = [_text_block(say)] if say else []
         for call in calls:
-            blocks.append(
-                {"type": "tool_use", "id": self.new_id("toolu"), "name": call.name, "input": call.input}
-            )
+            blocks.append({"type": "tool_use", "id": self.new_id("toolu"), "name": call.name, "input": call.input})
         return self._respond(blocks, "tool_use", pace)[-len(calls) :]
 
     def _record_start(self, call: ToolCall, call_line: Line) -> None:
         """Mark the end of the approval wait, as new clients do for tools that change things."""
         needs_permission = call.approval_s > 0 or call.name in ("Bash", "Edit", "Write")
         if self.request_records and needs_permission and not call.is_denied:
-            self.add_unchained(
-                "call-started", toolUseId=call_id(call_line), name=call.name, timestamp=self.timestamp
-            )
+            self.add_unchained("call-started", toolUseId=call_id(call_line), name=call.name, timestamp=self.timestamp)
 
     def _record_result(self, call: ToolCall, call_line: Line) -> None:
         """Write a call's result, which hangs from the call's own line and not from the leaf."""

@@ -1,0 +1,94 @@
+"""The options that mean the same in every command."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from ccprof.cli.output import Output, ScanProgress
+from ccprof.errors import UsageError
+from ccprof.reports.history import History, Query
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+_FORMATS = ("json", "csv", "markdown")
+
+
+class Seconds(click.FloatRange):
+    def __init__(self) -> None:
+        super().__init__(min=0)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        return seconds if math.isfinite(seconds) else self.fail(f"{value} is not a number of seconds.", param, ctx)
+
+
+def complete_session(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    from ccprof.reports.session import ids_on_disk
+
+    return ids_on_disk(incomplete)
+
+
+_SOURCE_OPTIONS = (
+    click.option("--dir", "dirs", multiple=True, type=click.Path(), help="Read this folder or file. Repeatable."),
+    click.option("--demo", is_flag=True, help="Use a generated sample history."),
+    click.option("--timezone", metavar="ZONE", help="Such as Asia/Seoul. Default: local."),
+)
+_FILTER_OPTIONS = (
+    click.option("--since", metavar="TIME", help="2026-04-08, '2026-04-08 09:28', 7d or today."),
+    click.option("--until", metavar="TIME", help="As --since; inclusive."),
+    click.option("--project", metavar="P", help="'.', a path or part of a name."),
+    click.option("--session", metavar="ID", shell_complete=complete_session, help="An id or its beginning."),
+    click.option("--model", metavar="NAME", help="Part of a model's id."),
+)
+_OUTPUT_OPTIONS = (
+    click.option("--limit", metavar="N", type=click.IntRange(min=0), help="Show at most N rows; 0 shows all."),
+    click.option("--json", is_flag=True, help="Print JSON."),
+    click.option("--csv", is_flag=True, help="Print the main table as CSV."),
+    click.option("--markdown", is_flag=True, help="Print Markdown."),
+)
+
+session_argument = click.argument("reference", metavar="[SESSION]", required=False, shell_complete=complete_session)
+
+
+def idle_option(default: float) -> Decorator:
+    explanation = "A longer silence is time away, not waiting."
+    return click.option("--idle", metavar="S", type=Seconds(), default=default, show_default=True, help=explanation)
+
+
+def by_option(groupings: Sequence[str]) -> Decorator:
+    explanation = f"Group by {', '.join(groupings)}. Default: {groupings[0]}."
+    return click.option("--by", metavar="KEY", type=click.Choice(groupings), default=groupings[0], help=explanation)
+
+
+def with_history(command: Command) -> Command:
+    """Add the options for folders and filters, and pass the command an open `history`."""
+
+    @functools.wraps(command)
+    def opened(**options: Any) -> Any:
+        query = Query(**{name: options.pop(name) for name in Query.__struct_fields__})
+        with ScanProgress() as progress, History(query, progress) as history:
+            return command(history=history, **options)
+
+    return _with_options(opened, (*_FILTER_OPTIONS, *_SOURCE_OPTIONS))
+
+
+def with_output(command: Command) -> Command:
+    """Add the options for formats and the limit, and pass the command an `output`."""
+
+    @functools.wraps(command)
+    def chosen(limit: int | None, **options: Any) -> Any:
+        formats = [name for name in _FORMATS if options.pop(name)]
+        if len(formats) > 1:
+            raise UsageError(f"Choose one of --{' and --'.join(formats)}.")
+        return command(output=Output(formats[0] if formats else "table", limit), **options)
+
+    return _with_options(chosen, _OUTPUT_OPTIONS)
+
+
+def _with_options(command: Command, options: Sequence[Decorator]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command

@@ -1,0 +1,1 @@
+"""What lies outside the transcripts: our configuration, Claude Code's settings, git."""

@@ -1,0 +1,23 @@
+"""The user's `config.toml`."""
+
+import msgspec
+
+from ccprof.environment.folders import config_file
+from ccprof.errors import CcprofError
+from ccprof.model import Price
+
+
+class Config(msgspec.Struct, forbid_unknown_fields=True):
+    prices: dict[str, Price] = {}
+    aliases: dict[str, str] = {}  # a model id as transcripts give it -> the model to price it as
+
+
+def load_config() -> Config:
+    path = config_file()
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return msgspec.toml.decode(file.read(), type=Config)
+    except (FileNotFoundError, NotADirectoryError):
+        return Config()
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
+        raise CcprofError(f"Cannot use {path}: {error}") from error

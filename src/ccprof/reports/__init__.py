@@ -1,0 +1,1 @@
+"""One function a report: a `History` and options in, a typed report out."""

@@ -1,0 +1,68 @@
+"""One time zone for filters, grouping and display."""
+
+import re
+import time
+from datetime import date, datetime, timedelta, tzinfo
+
+from ccprof.errors import UsageError
+
+_SLOT_S = 900
+_AGO = re.compile(r"(\d{1,5})([mhdw])")
+_UNIT_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_DAYS_BACK = {"today": 0, "yesterday": 1}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{8}")
+_TO_THE_MINUTE = re.compile(r"[ T]\d\d:?\d\d(?![:\d])")
+_FRACTION = re.compile(r"[.,]\d")
+
+
+class Calendar:
+    def __init__(self, zone_name: str | None = None) -> None:
+        self._zone = _zone(zone_name) if zone_name else None  # None is the machine's own
+        self.name = zone_name or time.strftime("%Z")
+        self._days: dict[float, date] = {}
+
+    def moment(self, at: float) -> datetime:
+        moment = datetime.fromtimestamp(round(at, 3), self._zone)
+        return moment if self._zone else moment.astimezone()
+
+    def day(self, at: float) -> date:
+        slot = at // _SLOT_S
+        if slot not in self._days:
+            self._days[slot] = datetime.fromtimestamp(at, self._zone).date()
+        return self._days[slot]
+
+    def start_of(self, day: date) -> float:
+        return datetime(day.year, day.month, day.day, tzinfo=self._zone).timestamp()
+
+    def span(self, text: str) -> tuple[float, float]:
+        """The start and the exclusive end of what a user means by a date or time."""
+        text = text.strip()
+        try:
+            if ago := _AGO.fullmatch(text.lower()):
+                at = max(time.time() - int(ago[1]) * _UNIT_S[ago[2]], 0)
+                return at, at
+            if text.lower() in _DAYS_BACK:
+                return self._whole(self.day(time.time()) - timedelta(_DAYS_BACK[text.lower()]))
+            if _DATE.fullmatch(text):
+                return self._whole(date.fromisoformat(text))
+            moment = datetime.fromisoformat(text)
+            at = (moment if moment.tzinfo else moment.replace(tzinfo=self._zone)).timestamp()
+            self.moment(at)  # refuses a year that cannot be shown
+        except (ValueError, OverflowError, OSError):
+            raise UsageError(
+                f"Cannot read {text!r} as a time. Use 2026-04-08, 20260408, '2026-04-08 09:28', ISO 8601,"
+                " 7d, 12h, today or yesterday."
+            ) from None
+        return at, at + (0.0005 if _FRACTION.search(text) else 60 if _TO_THE_MINUTE.search(text) else 1)
+
+    def _whole(self, day: date) -> tuple[float, float]:
+        return self.start_of(day), self.start_of(day + timedelta(1))
+
+
+def _zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise UsageError(f"Unknown time zone {name!r}. Use a name such as Asia/Seoul or UTC.") from None

@@ -1,0 +1,33 @@
+"""Remove sessions from the store for good."""
+
+import sqlite3
+from collections.abc import Collection
+
+from ccprof.errors import CcprofError
+from ccprof.store.database import writing
+from ccprof.store.refresh import forgotten_sessions, replace_entry
+from ccprof.store.scan import Job, entry_for, name_hash
+from ccprof.store.snapshot import all_sources, load_ledger
+
+
+def forget_sessions(database: sqlite3.Connection, folder: str, sessions: Collection[str], before: float) -> None:
+    """Remove what these sessions did before a moment, and keep later refreshes from reading it back."""
+    database.execute("PRAGMA secure_delete = ON")
+    with writing(database):
+        database.executemany(
+            "INSERT INTO forgotten VALUES (?, ?) ON CONFLICT DO UPDATE SET before = max(before, excluded.before)",
+            [(name_hash(session), before) for session in sessions],
+        )
+        job = Job((), forgotten_sessions(database))
+        for source in all_sources(database):
+            if source.session in sessions:
+                partly = source.last_at is not None and source.last_at >= before
+                rest = entry_for(load_ledger(database, folder, source), job, source.reader) if partly else None
+                replace_entry(database, source.path, source.stamp, rest)
+    database.execute("VACUUM")  # earlier readings of a growing file may still lie in free pages
+    blocked, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if blocked:
+        raise CcprofError(
+            "The sessions are forgotten, but another ccprof is reading the store, so traces remain in its log"
+            " file until that one ends."
+        )

@@ -1,0 +1,141 @@
+"""Read transcripts into rows for the store, on all cores when there is much to read."""
+
+import gc
+import os
+import signal
+import threading
+from array import array
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from msgspec.msgpack import encode
+
+from ccprof.analysis.ownership import fingerprints
+from ccprof.analysis.trim import drop_before
+from ccprof.model import Transcript
+from ccprof.store.digest import Digest
+from ccprof.transcript.layout import FoundFile
+from ccprof.transcript.reader import READER_VERSION, read_transcript
+
+_BATCH_BYTES = 24_000_000
+_FILE_OVERHEAD_BYTES = 30_000  # opening a file takes about as long as reading this much
+_MOST_WORKERS = 16
+
+
+class Entry(NamedTuple):
+    """One transcript's rows."""
+
+    columns: tuple[object, ...]  # of the table `transcripts`, from `reader` on
+    ledger: bytes
+    fingerprints: bytes
+    digests: list[tuple[str, str, bytes]]
+    session_hash: bytes
+    forgotten_before: float | None  # how much of the session was forgotten when this was read
+
+
+class Scanned(NamedTuple):
+    file: FoundFile
+    entry: Entry | None = None  # None if it is forgotten or could not be read
+    failure: str = ""
+
+
+class Job(NamedTuple):
+    digests: Sequence[Digest[Any]]
+    forgotten: dict[bytes, float]
+
+
+def name_hash(name: str) -> bytes:
+    return sha256(os.fsencode(name)).digest()[:16]
+
+
+def entry_for(transcript: Transcript, job: Job, reader: int = READER_VERSION) -> Entry | None:
+    session_hash = name_hash(transcript.session)
+    before = job.forgotten.get(session_hash)
+    if before is not None and not drop_before(transcript, before):
+        return None
+    log = transcript.log
+    columns = (
+        reader, transcript.session, transcript.kind, transcript.project, transcript.title, transcript.opened_at,
+        transcript.first_at, transcript.last_at, transcript.marked_copy, log.unreadable, log.odd_values,
+        log.reused_ids,
+    )  # fmt: skip
+    digests = [(digest.name, digest.basis(), encode(digest.derive(transcript))) for digest in job.digests]
+    numbers = array("q", fingerprints(transcript)).tobytes()
+    return Entry(columns, encode(transcript), numbers, digests, session_hash, before)
+
+
+def scan(files: list[FoundFile], job: Job) -> Iterator[list[Scanned]]:
+    """Batches of results, as they are ready."""
+    batches = _batches(files)
+    workers = min(len(batches), _cores(), _MOST_WORKERS)
+    if workers > 1:
+        yield from _scan_in_parallel(batches, job, workers)
+    for batch in batches.values():
+        yield _scan_batch(batch, job)
+
+
+def _scan_batch(files: list[FoundFile], job: Job) -> list[Scanned]:
+    results = []
+    collecting = gc.isenabled()
+    gc.disable()  # the collector would walk the fold's many small objects again and again
+    try:
+        for file in files:
+            try:
+                results.append(Scanned(file, entry_for(read_transcript(file.path), job)))
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                results.append(Scanned(file, failure=error.strerror or str(error)))
+    finally:
+        if collecting:
+            gc.enable()
+    return results
+
+
+def _batches(files: list[FoundFile]) -> dict[int, list[FoundFile]]:
+    """Large files first, so that no worker is left with one at the end."""
+    batches: dict[int, list[FoundFile]] = {}
+    total = 0
+    for file in sorted(files, key=lambda file: file.size, reverse=True):
+        batches.setdefault(total // _BATCH_BYTES, []).append(file)
+        total += file.size + _FILE_OVERHEAD_BYTES
+    return batches
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _scan_in_parallel(batches: dict[int, list[FoundFile]], job: Job, workers: int) -> Iterator[list[Scanned]]:
+    """Takes each finished batch out of `batches`, so that those of a worker that died are left to the caller."""
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+
+    context = multiprocessing.get_context("spawn" if threading.active_count() > 1 else None)
+    try:
+        pool = ProcessPoolExecutor(workers, context, initializer=_start_worker)
+    except (OSError, NotImplementedError):  # some sandboxes have no semaphores
+        return
+    try:
+        pending = {pool.submit(_scan_batch, batch, job): number for number, batch in batches.items()}
+        for finished in as_completed(list(pending)):
+            yield finished.result()
+            del batches[pending.pop(finished)]
+    except BrokenExecutor:
+        return
+    finally:
+        pool.shutdown(wait=not batches, cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,94 @@
+"""System and progress lines: compactions, retries, hooks and signs that a tool is still at work."""
+
+from ccprof.model import Compaction, HookRun
+from ccprof.transcript import shell
+from ccprof.transcript.records import CompactMetadata, Line, MicrocompactMetadata
+from ccprof.transcript.state import OpenBranch, State
+
+
+def read_system(state: State, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
+    kind, thread, turn = line.subtype, branch.thread.model, branch.turn
+    if kind == "compact_boundary":
+        return _read_boundary(state, branch, line, at)
+    if kind == "turn_duration" and line.duration_ms is not None:
+        turn.client_s = line.duration_ms / 1000
+    elif kind == "stop_hook_summary":
+        turn.ended_at = max(turn.ended_at, at)
+        for hook in line.hook_infos or ():
+            duration = None if hook.duration_ms is None else hook.duration_ms / 1000
+            thread.hooks.append(HookRun(branch.index, at, "Stop", shell.script(hook.command or ""), duration))
+    elif kind == "api_error":
+        state.mark(branch, line, at, "retry").wait_s = (line.retry_in_ms or 0) / 1000
+        turn.ended_at = max(turn.ended_at, at)
+    elif kind == "microcompact_boundary":
+        _read_clearing(state, branch, line, at)
+    elif kind == "model_refusal_fallback":
+        state.mark(branch, line, at, "model_fallback")
+    elif kind == "informational" and thread.compactions and _says_idle_compaction(bytes(line.content)):
+        thread.compactions[-1].idle = True
+    return branch
+
+
+def _says_idle_compaction(notice: bytes) -> bool:
+    opening = notice[:200].lower()  # the desktop app and the editor word it differently
+    return b"compact" in opening and b"idle" in opening
+
+
+def _read_boundary(state: State, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
+    facts = line.compact_metadata or CompactMetadata()
+    thread = branch.thread
+    branch = thread.branch(branch, state.seq, branch.turn)
+    thread.input_at = max(thread.input_at, at)
+    thread.model.compactions.append(
+        Compaction(
+            seq=state.seq,
+            branch=branch.index,
+            line=state.line_number,
+            id=line.uuid or f"{line.session_id}:{state.seq}",
+            at=at,
+            version=line.version or "",
+            trigger="manual" if facts.trigger == "manual" else "auto",
+            pre_tokens=facts.pre_tokens,
+            post_tokens=facts.post_tokens,
+            duration_s=None if facts.duration_ms is None else facts.duration_ms / 1000,
+            kept=_kept(state, facts),
+        )
+    )
+    return branch
+
+
+def _kept(state: State, facts: CompactMetadata) -> tuple[int, ...]:
+    if facts.preserved_messages is not None:
+        return _seqs(state, facts.preserved_messages.uuids)
+    if facts.preserved_segment is not None:
+        ends = _seqs(state, [facts.preserved_segment.head_uuid, facts.preserved_segment.tail_uuid])
+        if len(ends) == 2:
+            return tuple(range(ends[0], ends[1] + 1))
+    return ()
+
+
+def _seqs(state: State, uuids: list[str]) -> tuple[int, ...]:
+    return tuple(state.places[uuid][1] for uuid in uuids if uuid in state.places)
+
+
+def _read_clearing(state: State, branch: OpenBranch, line: Line, at: float) -> None:
+    facts = line.microcompact_metadata or MicrocompactMetadata()
+    calls = [state.calls[identity] for identity in facts.compacted_tool_ids if identity in state.calls]
+    mark = state.mark(branch, line, at, "cleared")
+    mark.tokens = facts.tokens_saved or 0
+    mark.cleared = _seqs(state, facts.clearedAttachmentUUIDs)
+    mark.cleared_calls = tuple(call.seq for call in calls)
+
+
+def read_progress(state: State, line: Line, at: float) -> None:
+    progress = line.data
+    if progress is None or progress.type == "hook_progress":
+        return
+    call = state.calls.get(line.parentToolUseID or "")
+    if call is None or call.ended_at is not None:
+        return
+    call.active_until = at
+    if call.started_at is None and progress.elapsed_time_seconds is not None:
+        # The count is in whole seconds, so only a larger gap shows a wait for approval.
+        began = at - progress.elapsed_time_seconds - 1
+        call.started_at = max(call.at, began)

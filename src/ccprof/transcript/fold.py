@@ -1,0 +1,244 @@
+"""Fold lines, one at a time, into a `Transcript`: put each on its thread and branch, and hand it to its reader."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ccprof.model import Branch, Thread, ThreadKind, Transcript
+from ccprof.transcript.attachments import read_attachment
+from ccprof.transcript.events import read_progress, read_system
+from ccprof.transcript.inputs import read_user
+from ccprof.transcript.paths import project_of
+from ccprof.transcript.records import Line
+from ccprof.transcript.responses import read_assistant
+from ccprof.transcript.state import OpenBranch, OpenThread, State
+from ccprof.transcript.vocabulary import KNOWN_TYPES
+
+_READERS: dict[str, Callable[[State, OpenBranch, Line, float], OpenBranch]] = {
+    "assistant": read_assistant,
+    "user": read_user,
+    "attachment": read_attachment,
+    "system": read_system,
+}
+_EARLIEST, _LATEST = 1_577_836_800, 4_102_444_800  # 2020 and 2100: a timestamp outside them is wrong
+_PATIENCE = 40  # lines to wait for a parent; the longest wait in public transcripts is 9
+
+
+class Orphan(NamedTuple):
+    """A line that was written before its parent, or whose parent is missing."""
+
+    line: Line
+    line_number: int
+    offset: int
+
+
+class Fold:
+    def __init__(self, transcript: Transcript, agent: str, clock: float) -> None:
+        """`agent` is the subagent that the file's name gives; `clock` dates lines that nothing else does."""
+        self.state = State(transcript, clock)
+        self.agent = agent
+        self.orphans: list[Orphan] = []
+        self.first_at = float(_LATEST)
+        self.last_at = 0.0
+        self.last_message: Line | None = None
+        self.inline_agent = ""
+        self.custom_title = self.ai_title = ""
+        self.summaries: dict[str, str] = {}
+        self.line_types = transcript.log.line_types
+
+    def feed(self, line: Line, line_number: int, offset: int) -> None:
+        kind = line.type
+        if kind != "assistant" and kind != "user":
+            kind = self._labelled(line)
+        self.line_types[kind] = self.line_types.get(kind, 0) + 1
+        if self.orphans:
+            self._feed_beside_orphans(Orphan(line, line_number, offset))
+        elif not self._read(line, line_number, offset, False):
+            self.orphans.append(Orphan(line, line_number, offset))
+
+    def give_up_on_parents(self) -> None:
+        """Take the lines that still wait in file order."""
+        while self.orphans:
+            self._force_first_orphan()
+
+    def result(self) -> Transcript:
+        """The transcript so far. Further lines change the same object."""
+        transcript, last = self.state.transcript, self.last_message
+        if last is not None:
+            transcript.session = last.session_id or transcript.session
+        if self.last_at:
+            transcript.first_at, transcript.last_at = self.first_at, self.last_at
+        transcript.project = project_of(transcript.cwd)
+        # A summary line may be about another session: it names the line that it sums up.
+        summaries = [text for leaf, text in self.summaries.items() if leaf in self.state.places]
+        transcript.title = (self.custom_title or self.ai_title or "".join(summaries[-1:]))[:200]
+        transcript.threads = [_closed(thread) for thread in self.state.threads.values()]
+        return transcript
+
+    def _labelled(self, line: Line) -> str:
+        detail = line.subtype
+        if line.attachment is not None:
+            detail = line.attachment.type
+        elif line.data is not None:
+            detail = line.data.type
+        label = f"{line.type}/{detail}" if detail else line.type
+        if label not in KNOWN_TYPES:
+            label = label[:80] or "(no type)"
+            last = line if line.version else self.last_message
+            version = (last and last.version) or "unknown"
+            versions = self.state.transcript.log.unknown_types.setdefault(label, {})
+            versions[version] = versions.get(version, 0) + 1
+        return label
+
+    def _read(self, line: Line, line_number: int, offset: int, force: bool) -> bool:
+        """Read a line, unless it has to wait for its parent."""
+        state, uuid = self.state, line.uuid
+        places = state.places
+        if uuid is None and line.type not in _READERS:
+            self._read_aside(line)
+            return True
+        if uuid in places:
+            state.transcript.log.repeated += 1
+            return True
+        place = places.get(line.parent_uuid)  # type: ignore[arg-type]  # None finds nothing, which is right
+        if place is not None and place[0].thread.sidechain is line.is_sidechain:
+            branch = place[0]
+        elif place is None and line.parent_uuid and not force:
+            return False
+        else:
+            branch = self._branch_for(line, place)
+
+        state.seq += 1
+        state.offset = offset
+        state.line_number = line_number
+        at = self._time_of(line)
+        reader = _READERS.get(line.type)
+        if reader is not None:
+            branch = reader(state, branch, line, at)
+            self.last_message = line
+        elif line.type == "progress":
+            self._read_progress(line, at)
+        else:
+            self._read_aside(line)
+        if uuid is not None:
+            places[uuid] = (branch, state.seq)
+        return True
+
+    def _time_of(self, line: Line) -> float:
+        state = self.state
+        at = line.timestamp.timestamp() if line.timestamp is not None else 0.0
+        state.timed = _EARLIEST < at < _LATEST
+        if state.timed:
+            state.clock = at
+        else:
+            at = state.clock
+            state.transcript.log.odd_values += line.type in _READERS
+        if at > self.last_at:
+            self.last_at = at
+        if at < self.first_at:
+            self.first_at = at
+            state.transcript.opened_at = state.transcript.opened_at or at
+        return at
+
+    def _branch_for(self, line: Line, place: tuple[OpenBranch, int] | None) -> OpenBranch:
+        """The branch of a line that does not simply continue its parent's."""
+        transcript = self.state.transcript
+        transcript.cwd = transcript.cwd or line.cwd or ""
+        transcript.marked_copy = transcript.marked_copy or len(line.forked_from) > len("null")
+        thread = self._thread_for(line)
+        if place is not None and place[0].thread is thread:
+            return place[0]
+        if line.parent_uuid:
+            transcript.log.broken_links += bool(thread.model.requests)
+        elif line.uuid and line.type == "user" and thread.model.turns and not line.is_compact_summary:
+            return thread.branch(None, self.state.seq + 1, thread.leaf.turn)  # rewound to the very start
+        return thread.leaf
+
+    def _thread_for(self, line: Line) -> OpenThread:
+        kind: ThreadKind = self.state.transcript.kind
+        if kind != "main":
+            return self.state.thread(kind, self.agent)
+        if not line.is_sidechain:
+            return self.state.thread("main", "")
+        if not line.agent_id and (not line.parent_uuid or not self.inline_agent):
+            self.inline_agent = (line.uuid or "inline")[:8]  # the oldest clients name no agent
+        return self.state.thread("subagent", line.agent_id or self.inline_agent)
+
+    def _feed_beside_orphans(self, new: Orphan) -> None:
+        if new.line.subtype == "compact_boundary":
+            self.give_up_on_parents()
+        if self._read(*new, False):
+            self._adopt()
+        else:
+            self.orphans.append(new)
+        while self.orphans and new.line_number - self.orphans[0].line_number > _PATIENCE:
+            self._force_first_orphan()
+
+    def _force_first_orphan(self) -> None:
+        waiting = {orphan.line.uuid for orphan in self.orphans}
+        rootless = (orphan for orphan in self.orphans if orphan.line.parent_uuid not in waiting)
+        first = next(rootless, self.orphans[0])  # in a cycle every line's parent is waiting too
+        self.orphans = [orphan for orphan in self.orphans if orphan is not first]
+        self._read(*first, True)
+        self._adopt()
+
+    def _adopt(self) -> None:
+        """Read the lines whose parents have arrived."""
+        while self.orphans:
+            waiting = [orphan for orphan in self.orphans if not self._read(*orphan, False)]
+            if len(waiting) == len(self.orphans):
+                return
+            self.orphans = waiting
+
+    def _read_progress(self, line: Line, at: float) -> None:
+        state, progress = self.state, line.data
+        read_progress(state, line, at)
+        if progress is None or not isinstance(progress.message, Line) or progress.type != "agent_progress":
+            return
+        inner = progress.message
+        if inner.type not in ("user", "assistant") or inner.uuid in state.places:
+            return
+        launch = state.calls.get(line.parentToolUseID or "")
+        agent = progress.agent_id or line.parentToolUseID or "embedded"
+        known = agent in state.threads
+        thread = state.thread("subagent", agent)
+        if not known:
+            thread.model.embedded = True
+            thread.model.launched_by = line.parentToolUseID or ""
+            thread.model.agent_type = launch.subject if launch else ""
+        inner.version, inner.git_branch, inner.cwd = line.version, line.git_branch, line.cwd
+        branch = _READERS[inner.type](state, thread.leaf, inner, self._time_of(inner) if inner.timestamp else at)
+        if inner.uuid:
+            state.places[inner.uuid] = (branch, state.seq)
+
+    def _read_aside(self, line: Line) -> None:
+        """A line that is no part of the conversation."""
+        state, kind = self.state, line.type
+        if line.timestamp is not None and _EARLIEST < (at := line.timestamp.timestamp()) < _LATEST:
+            state.transcript.opened_at = state.transcript.opened_at or at
+            if kind == "api-request" and line.id:
+                state.sent_at[line.id] = at
+            elif kind == "call-started" and line.tool_use_id in state.calls:
+                state.calls[line.tool_use_id].started_at = at
+            elif kind == "call-started" and line.tool_use_id:
+                state.started_at[line.tool_use_id] = at
+        if kind == "custom-title":
+            self.custom_title = line.custom_title or ""
+        elif kind == "ai-title":
+            self.ai_title = line.ai_title or ""
+        elif kind == "summary" and line.summary and line.leaf_uuid:
+            self.summaries[line.leaf_uuid] = line.summary
+        elif kind == "api-request-shape" and line.shape is not None:
+            thread = self._thread_for(line).model
+            thread.system_prompt_size = len(line.shape.system)
+            thread.tool_definitions_size = len(line.shape.tools)
+
+
+def _closed(thread: OpenThread) -> Thread:
+    """Bring a thread's branches up to date. One whose turn was never answered takes its parent's number."""
+    model = thread.model
+    model.leaf = thread.leaf.index
+    model.branches = []
+    for branch in thread.branches:
+        inherited = 0 if branch.parent is None else model.branches[branch.parent].turn
+        model.branches.append(Branch(branch.parent, branch.seq, branch.turn.number or inherited))
+    return model

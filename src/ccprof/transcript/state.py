@@ -1,0 +1,117 @@
+"""What the fold remembers between lines."""
+
+from ccprof.model import (
+    Addition,
+    AdditionKind,
+    FileUse,
+    Mark,
+    MarkKind,
+    Request,
+    Thread,
+    ThreadKind,
+    ToolCall,
+    Transcript,
+    Turn,
+    TurnKind,
+)
+from ccprof.transcript.records import Line
+
+
+class OpenThread:
+    """A thread that is being read."""
+
+    __slots__ = ("awaiting", "branches", "input_at", "leaf", "model", "sidechain")
+
+    def __init__(self, model: Thread) -> None:
+        self.model = model
+        self.sidechain = model.kind != "main"
+        self.awaiting = False  # the model owes a reply: to a prompt, or to a tool's result
+        self.input_at = 0.0
+        self.branches: list[OpenBranch] = []
+        # Replies with no prompt before them, as in a fork that begins at a compaction, make an automatic turn.
+        self.leaf = self.branch(None, 0, Turn(0, 0, 0, 1, "", "automatic", 0.0, 0.0, "", ""))
+
+    def branch(self, parent: "OpenBranch | None", seq: int, turn: Turn) -> "OpenBranch":
+        self.leaf = OpenBranch(self, len(self.branches), parent.index if parent else None, seq, turn)
+        self.branches.append(self.leaf)
+        return self.leaf
+
+    def count_turn(self, turn: Turn) -> None:
+        """Give a turn its number. A command or a notification gets one only once the model answers."""
+        turns = self.model.turns
+        turn.number = turns[-1].number + 1 if turns else 1
+        turns.append(turn)
+
+
+class OpenBranch:
+    __slots__ = ("index", "parent", "seq", "thread", "turn")
+
+    def __init__(self, thread: OpenThread, index: int, parent: int | None, seq: int, turn: Turn) -> None:
+        self.thread = thread
+        self.index = index
+        self.parent = parent
+        self.seq = seq
+        self.turn = turn
+
+
+class Response:
+    """A request, with what tells its further lines from another response's."""
+
+    __slots__ = ("reference", "request", "request_id", "usage")
+
+    def __init__(self, request: Request, line: Line) -> None:
+        self.request = request
+        self.request_id = line.request_id
+        self.reference = line.request_ref
+        self.usage: object = None
+
+
+class State:
+    """The transcript so far, the line being read, and what joins later lines to earlier ones."""
+
+    def __init__(self, transcript: Transcript, clock: float) -> None:
+        self.transcript = transcript
+        self.seq = 0
+        self.offset = 0
+        self.line_number = 0
+        self.clock = clock  # stands in for a missing timestamp
+        self.timed = True
+        self.threads: dict[str, OpenThread] = {}  # by agent id; the main one's is empty
+        self.places: dict[str, tuple[OpenBranch, int]] = {}  # a line's uuid -> its branch and seq
+        self.responses: dict[str, Response] = {}
+        self.calls: dict[str, ToolCall] = {}
+        self.sent_at: dict[str, float] = {}
+        self.started_at: dict[str, float] = {}
+        self.numbers: dict[int, int] = {}  # the hash of an input or result -> its number
+        self.shell_files: tuple[FileUse, ...] = ()  # of a `!` command whose output is still to come
+        self.side_call: tuple[str, float] = ("", 0.0)  # the model and time of the last one sent
+
+    def thread(self, kind: ThreadKind, agent: str) -> OpenThread:
+        if agent not in self.threads:
+            self.threads[agent] = OpenThread(Thread(kind, agent))
+        return self.threads[agent]
+
+    def open_turn(self, parent: OpenBranch, line: Line, at: float, kind: TurnKind) -> OpenBranch:
+        thread = parent.thread
+        identity = line.uuid or f"{line.session_id}:{self.seq}"
+        turn = Turn(
+            0, self.seq, len(thread.branches), self.line_number, identity, kind, at, at,
+            line.version or "", line.git_branch or "", timed=self.timed,
+        )  # fmt: skip
+        thread.awaiting = True
+        return thread.branch(parent, self.seq, turn)
+
+    def add(self, branch: OpenBranch, at: float, kind: AdditionKind, size: int, subject: str = "") -> Addition:
+        addition = Addition(self.seq, branch.index, self.offset, at, kind, size, subject)
+        branch.thread.model.additions.append(addition)
+        return addition
+
+    def mark(self, branch: OpenBranch, line: Line, at: float, kind: MarkKind) -> Mark:
+        mark = Mark(self.seq, branch.index, line.uuid or f"{line.session_id}:{self.seq}", at, kind)
+        branch.thread.model.marks.append(mark)
+        return mark
+
+
+def size_of(text: str) -> int:
+    """UTF-8 bytes, which follow tokens across languages far better than characters do."""
+    return len(text) if text.isascii() else len(text.encode())
