@@ -45,7 +45,8 @@ class Ccprof:
 
     def save(self, *sessions):
         """Write `SessionWriter`s into the config folder; returns the first one's path."""
-        return [session.save(self.config) for session in sessions].pop(0)
+        paths = [session.save(self.config) for session in sessions]
+        return paths[0]
 
     def run(self, *args, status=0):
         """What it printed, as `.out` and `.err`."""

@@ -182,6 +182,7 @@ class Compaction(Record):
     seq: int
     branch: int
     line: int
+    offset: int
     id: str
     at: float  # when it finished
     version: str

@@ -3,13 +3,23 @@
 import msgspec
 
 from ccprof.environment.folders import config_file
+from ccprof.environment.thresholds import Thresholds
 from ccprof.errors import CcprofError
 from ccprof.model import Price
+
+
+class Archive(msgspec.Struct, forbid_unknown_fields=True):
+    """Copies of a transcript that the PreCompact hook saves."""
+
+    enabled: bool = False
+    keep_days: int = 30
 
 
 class Config(msgspec.Struct, forbid_unknown_fields=True):
     prices: dict[str, Price] = {}
     aliases: dict[str, str] = {}  # a model id as transcripts give it -> the model to price it as
+    thresholds: Thresholds = msgspec.field(default_factory=Thresholds)
+    archive: Archive = msgspec.field(default_factory=Archive)
 
 
 def load_config() -> Config:

@@ -44,6 +44,7 @@ def _read_boundary(state: State, branch: OpenBranch, line: Line, at: float) -> O
             seq=state.seq,
             branch=branch.index,
             line=state.line_number,
+            offset=state.offset,
             id=line.uuid or f"{line.session_id}:{state.seq}",
             at=at,
             version=line.version or "",

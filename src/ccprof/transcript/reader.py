@@ -34,9 +34,16 @@ def read_transcript(path: str) -> Transcript:
 class Reader:
     """Reads a file, and then what is added to it."""
 
-    def __init__(self, path: str) -> None:
+    _settled: bool  # lines were taken in file order whose parents may yet come
+
+    def __init__(self, path: str, start: int = 0) -> None:
+        """`start` is the offset of the first line to read. A rewritten file is read again from offset 0."""
         self.path = path
         self._restart()
+        if start:
+            self.offset = start
+            with open_transcript(path) as file:
+                self._seam = self._checksum(file)
 
     def read(self) -> Transcript:
         """The transcript as the file now stands. Later calls may change the object returned."""
@@ -67,7 +74,7 @@ class Reader:
         self.offset = 0
         self._line_number = 0
         self._seam = 0
-        self._settled: bool = False  # lines were taken in file order whose parents may yet come
+        self._settled = False
         self._inside_line = False
 
     def _can_go_on(self, file: BufferedIOBase) -> bool:
