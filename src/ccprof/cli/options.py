@@ -31,18 +31,18 @@ def complete_session(ctx: click.Context, param: click.Parameter, incomplete: str
     return ids_on_disk(incomplete)
 
 
-_SOURCE_OPTIONS = (
-    click.option("--dir", "dirs", multiple=True, type=click.Path(), help="Read this folder or file. Repeatable."),
-    click.option("--demo", is_flag=True, help="Use a generated sample history."),
-    click.option("--timezone", metavar="ZONE", help="Such as Asia/Seoul. Default: local."),
-)
-_FILTER_OPTIONS = (
-    click.option("--since", metavar="TIME", help="2026-04-08, '2026-04-08 09:28', 7d or today."),
-    click.option("--until", metavar="TIME", help="As --since; inclusive."),
-    click.option("--project", metavar="P", help="'.', a path or part of a name."),
-    click.option("--session", metavar="ID", shell_complete=complete_session, help="An id or its beginning."),
-    click.option("--model", metavar="NAME", help="Part of a model's id."),
-)
+_QUERY_OPTIONS = {
+    "since": click.option("--since", metavar="TIME", help="From this time: 2026-04-08, '2026-04-08 09:28', 7d, today."),
+    "until": click.option("--until", metavar="TIME", help="Up to and including this time, such as 2026-04-08."),
+    "project": click.option("--project", metavar="P", help="'.', a path or part of a name."),
+    "session": click.option("--session", metavar="ID", shell_complete=complete_session, help="An id or its beginning."),
+    "model": click.option("--model", metavar="NAME", help="Part of a model's id."),
+    "dirs": click.option(
+        "--dir", "dirs", multiple=True, type=click.Path(), help="Read this folder or file. Repeatable."
+    ),
+    "demo": click.option("--demo", is_flag=True, help="Use a generated sample history."),
+    "timezone": click.option("--timezone", metavar="ZONE", help="Such as Asia/Seoul. Default: local."),
+}
 _OUTPUT_OPTIONS = (
     click.option("--limit", metavar="N", type=click.IntRange(min=0), help="Show at most N rows; 0 shows all."),
     click.option("--json", is_flag=True, help="Print JSON."),
@@ -63,16 +63,22 @@ def by_option(groupings: Sequence[str]) -> Decorator:
     return click.option("--by", metavar="KEY", type=click.Choice(groupings), default=groupings[0], help=explanation)
 
 
-def with_history(command: Command) -> Command:
-    """Add the options for folders and filters, and pass the command an open `history`."""
+def with_history_options(*names: str) -> Decorator:
+    """Add the options for these fields of a `Query`, and pass the command an open `history`."""
 
-    @functools.wraps(command)
-    def opened(**options: Any) -> Any:
-        query = Query(**{name: options.pop(name) for name in Query.__struct_fields__})
-        with ScanProgress() as progress, History(query, progress) as history:
-            return command(history=history, **options)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def opened(**options: Any) -> Any:
+            query = Query(**{name: options.pop(name) for name in names})
+            with ScanProgress() as progress, History(query, progress) as history:
+                return command(history=history, **options)
 
-    return _with_options(opened, (*_FILTER_OPTIONS, *_SOURCE_OPTIONS))
+        return _with_options(opened, [_QUERY_OPTIONS[name] for name in names])
+
+    return decorate
+
+
+with_history = with_history_options(*_QUERY_OPTIONS)
 
 
 def with_output(command: Command) -> Command:

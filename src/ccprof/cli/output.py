@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
+from ccprof.errors import CcprofError
 from ccprof.render.blocks import Block, Paragraph
 from ccprof.reports.base import Report
 
@@ -67,6 +68,16 @@ def warn(warnings: Sequence[str]) -> None:
     if warnings:
         blocks = [Paragraph(warning, "orange", "! ", tight=True) for warning in warnings]
         sys.stderr.write(as_text(blocks, is_terminal=sys.stderr.isatty()))
+
+
+def confirm(question: str) -> bool:
+    try:
+        agreed = input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        raise CcprofError("Nothing was changed: there is nobody to ask. Add --yes to go ahead.") from None
+    if not agreed:
+        write("Nothing was changed.\n")
+    return agreed
 
 
 class ScanProgress:

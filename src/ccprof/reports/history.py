@@ -64,6 +64,7 @@ class Library:
         self.paths = [path for folder in self.folders for path in search_paths(folder)]
         self.failures: list[str] = []
         self.is_first_run = False
+        self._covered = self.paths
         self._progress = progress
         self._snapshot: Snapshot | None = None
 
@@ -84,6 +85,10 @@ class Library:
             raise self._nothing_found()
         return self._snapshot
 
+    def widen_to_whole_store(self) -> None:
+        """Cover all that was ever read, from any folder. Call it before `snapshot`."""
+        self._covered = [""]
+
     def close(self) -> None:
         if self._snapshot is not None:
             self._snapshot.close()
@@ -101,7 +106,7 @@ class Library:
             database = connect(make_private(self.home))
             try:
                 self.failures += refresh(database, self.files, digests, self._progress)
-                return Snapshot(database, self.home, self.paths)
+                return Snapshot(database, self.home, self._covered)
             except BaseException:
                 database.close()
                 raise

@@ -1,0 +1,29 @@
+import click
+
+from ccprof import units
+from ccprof.cli.options import with_history_options
+from ccprof.cli.output import as_text, confirm, write
+from ccprof.render.forget import draw
+from ccprof.reports.forget import forget, to_forget
+from ccprof.reports.history import History
+
+
+@click.command("forget")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@with_history_options("until", "project", "session", "dirs", "demo", "timezone")
+def command(history: History, yes: bool) -> None:
+    """Delete what ccprof kept, after asking.
+
+    Removes stored numbers, archives and saved state for good, from every folder that was ever read unless
+    --dir names some. Several filters must all match. Transcripts are never touched.
+
+    \b
+    Examples:
+      ccprof forget --project old-client
+      ccprof forget --until 2026-06-30 --yes
+    """
+    chosen = to_forget(history)
+    write(as_text(draw(chosen)))
+    if chosen.sessions and (yes or confirm("Forget them?")):
+        forget(history, chosen)
+        write(f"Forgot {units.counted(len(chosen.sessions), 'session')}.\n")
