@@ -1,0 +1,71 @@
+"""The trigger line that holds now, and the room below it: from compactions if they tell, else from settings."""
+
+import os
+from typing import Literal, NamedTuple
+
+from ccprof.analysis.causes import Era, eras, median
+from ccprof.analysis.drops import Drop
+from ccprof.analysis.trigger import likely_window, outgrew, predicted_trigger
+from ccprof.environment.settings import CompactionSettings, compaction_settings, config_folder_of
+from ccprof.reports.history import History
+
+# "bounded": every compaction overshot the line, so that only a range is known.
+Basis = Literal["observed", "bounded", "predicted", "unknown"]
+
+
+class Room(NamedTuple):
+    basis: Basis
+    trigger: int | None
+    low: int | None
+    high: int | None
+    floor: int | None
+    current: Era | None
+    earlier: list[Era]
+
+    @property
+    def headroom(self) -> int | None:
+        return None if self.trigger is None or self.floor is None else max(self.trigger - self.floor, 0)
+
+
+class Present(NamedTuple):
+    """Where and how work goes on now."""
+
+    project: str
+    path: str  # of a transcript, which lies beside the user's settings
+    model: str
+    peak: int  # the largest size on this model that was let pass since the last compaction of a full context
+
+
+def room(history: History, drops: list[Drop], present: Present) -> Room:
+    earlier = eras(drops)
+    last = earlier[-1] if earlier else None
+    if last is not None and last.drops[-1].model == present.model and not outgrew(present.peak, last.regime.high):
+        regime = last.regime
+        if regime.is_close:
+            return Room("observed", regime.tokens, regime.low, regime.high, last.floor, last, earlier[:-1])
+        line = _predicted(history, present)
+        if line is not None and regime.low <= line <= regime.high:
+            return Room("predicted", line, regime.low, regime.high, last.floor, last, earlier[:-1])
+        return Room("bounded", regime.tokens, regime.low, regime.high, last.floor, last, earlier[:-1])
+
+    floor = median(drop.after for drop in drops if drop.facts is not None and drop.model == present.model)
+    line = _predicted(history, present)
+    if line is None or outgrew(present.peak, line):
+        return Room("unknown", None, None, None, floor, None, earlier)
+    return Room("predicted", line, None, None, floor, None, earlier)
+
+
+def settings_for(history: History, project: str, path: str, model: str) -> CompactionSettings:
+    if history.query.demo:  # the user's own settings say nothing about the sample
+        return compaction_settings("", model, os.path.join(history.library.home, "claude"), {})
+    return compaction_settings(project, model, config_folder_of(path))
+
+
+def model_window(history: History, model: str, peak: int) -> int:
+    price = history.prices.price_of(model)
+    return likely_window(price.window if price else None, peak)
+
+
+def _predicted(history: History, present: Present) -> int | None:
+    settings = settings_for(history, present.project, present.path, present.model)
+    return predicted_trigger(settings, model_window(history, present.model, present.peak))
