@@ -103,3 +103,20 @@ def just_before(thread: Thread, at: float) -> Window:
     later = [item.seq for item in items if item.at >= at]
     later += [call.result_seq for call in thread.calls if call.result_seq and (call.ended_at or 0) >= at]
     return Window(thread, min(later) - 1 if later else None)
+
+
+def up_to(thread: Thread, seq: int) -> Thread:
+    """The thread as it stood just after a line, rewound branches included."""
+
+    def cut(items: list[Item]) -> list[Item]:
+        return items[: bisect_right(items, seq, key=_SEQ)]
+
+    return replace(
+        thread,
+        leaf=max(bisect_right(thread.branches, seq, key=_SEQ) - 1, 0),
+        requests=cut(thread.requests),
+        calls=cut(thread.calls),
+        additions=cut(thread.additions),
+        compactions=cut(thread.compactions),
+        marks=cut(thread.marks),
+    )

@@ -21,9 +21,8 @@ def sentence(text: str) -> str:
 
 def arguments(report: ThreadReport, turn: int | None = None) -> str:
     """What another command needs to look at the same thread."""
-    if report.agent:
-        return f"{units.short_id(report.session)} --agent {units.short_id(report.agent)}"
-    return units.turn_name(report.session, turn)
+    agent = f" --agent {units.short_id(report.agent)}" if report.agent else ""
+    return units.turn_name(report.session, turn) + agent
 
 
 def relative(path: str, folder: str) -> str:

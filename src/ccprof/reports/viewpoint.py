@@ -62,7 +62,7 @@ def viewpoint(
 ) -> Viewpoint:
     """`at` is a turn, meaning its end, or a time. Without it: the turn in `SESSION:TURN`, else now."""
     part, thread = session.thread(agent)
-    if at is None and agent is None:
+    if at is None:
         at = session.turn
     if at is None:
         window = Window(thread)
