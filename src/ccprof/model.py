@@ -125,7 +125,7 @@ class ToolCall(Record):
     name: str
     at: float  # when the model finished writing it
     input_size: int
-    input_number: int  # equal for calls of one transcript with the same tool and input
+    input_number: int = 0  # equal for calls of one transcript with the same tool and input; 0 for edits
     subject: str = ""  # the file, shell program, skill or agent type
     files: tuple[FileUse, ...] = ()  # empty if it failed
     waits: bool = False  # a shell command that sleeps

@@ -1,16 +1,19 @@
 """Tool calls, and the results that complete them."""
 
 from bisect import bisect_left
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any, Literal
 
-from msgspec.json import encode
+import msgspec
 
-from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, FileAccess, FileUse, Request, ToolCall
+from ccprof.model import AGENT_TOOLS, EDIT_TOOLS, SHELL_TOOLS, FileAccess, FileUse, Request, ToolCall
 from ccprof.transcript import shell
+from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.paths import absolute
-from ccprof.transcript.records import Block, FileExtent, Line, Outcome, Part
-from ccprof.transcript.state import OpenBranch, State, size_of
+from ccprof.transcript.records import Arguments, Block, FileExtent, Line, Outcome, Part
+from ccprof.transcript.state import OpenBranch, State
+from ccprof.units import base_name
 
 _FILE_TOOLS: dict[str, FileAccess] = {
     "Read": "read",
@@ -25,7 +28,11 @@ _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
     "user_reject": "asked",
     "user_permanent": "rule_or_asked",  # a saved rule gives the same value as "always allow"
 }
-_REFUSAL = "The user doesn't want to"
+_UNDERSTOOD = frozenset({*_FILE_TOOLS, *SHELL_TOOLS, *AGENT_TOOLS, "Skill"})
+_REFUSAL = b"The user doesn't want to"
+_QUOTE = ord('"')
+_decode_arguments = msgspec.json.Decoder(Arguments).decode
+_decode_parts = msgspec.json.Decoder(list[Part]).decode
 _LONGEST_NAME = 100
 _LONGEST_PATH = 4096
 _LONGEST_RUN_S = 30 * 86_400
@@ -33,52 +40,65 @@ _LONGEST_RUN_S = 30 * 86_400
 
 def read_call(state: State, branch: OpenBranch, request: Request, block: Block, cwd: str, at: float) -> None:
     identity = block.id or f"{request.id}:{state.seq}"
-    known = state.calls.get(identity)
-    if known is not None and known.request_seq == request.seq:
+    calls = state.calls
+    if identity in calls and calls[identity].request_seq == request.seq:
         return
-    name = block.name or ""
-    arguments = block.input if type(block.input) is dict else {}
-    encoded = encode(arguments)
-    call = ToolCall(state.seq, branch.index, request.seq, state.offset, identity, name, at, len(encoded), 0)
-    same_input: object = encoded
+    name, raw = block.name or "", block.input
+    call = ToolCall(state.seq, branch.index, request.seq, state.offset, identity, name, at, len(raw))
+    same_input = _read_arguments(call, raw, cwd) if name in _UNDERSTOOD else None
+    if name not in EDIT_TOOLS:
+        numbers = state.numbers
+        call.input_number = numbers.setdefault(hash((name, same_input or bytes(raw))), len(numbers) + 1)
+    if state.started_at:
+        call.started_at = state.started_at.pop(identity, None)
+    calls[identity] = call
+    request.call_count += 1
+    thread = branch.thread
+    thread.model.calls.append(call)
+    thread.awaiting = True
+
+
+def _read_arguments(call: ToolCall, raw: msgspec.Raw, cwd: str) -> str | None:
+    """Note what a call is about. Returns a shell call's command, which stays the same when its description changes."""
+    try:
+        arguments = _decode_arguments(raw)
+    except REFUSALS:  # the model wrote them wrongly, so the call fails
+        return None
+    name = call.name
     if name in SHELL_TOOLS:
-        same_input = command = _text(arguments.get("command"))  # its description changes from call to call
+        command = arguments.command
         call.subject = shell.program(command)
         call.files = shell.printed_files(command, cwd)
         call.waits = shell.sleeps(command)
-    elif name in _FILE_TOOLS:
-        path = _text(arguments.get("file_path") or arguments.get("notebook_path"))
+        return command
+    if name in _FILE_TOOLS:
+        path = arguments.file_path or arguments.notebook_path
         if 0 < len(path) <= _LONGEST_PATH:
-            call.subject = absolute(path, cwd)
-            call.files = (FileUse(call.subject, _FILE_TOOLS[name]),)
-            if name == "Read":
-                call.files[0].partial = "limit" in arguments or "offset" in arguments
+            call.subject = path = absolute(path, cwd)
+            partial = name == "Read" and bool(arguments.offset or arguments.limit)
+            call.files = (FileUse(path, _FILE_TOOLS[name], None, None, None, partial),)
     elif name in AGENT_TOOLS:
-        call.subject = _text(arguments.get("subagent_type"))[:_LONGEST_NAME] or "general-purpose"
-    elif name == "Skill":
-        call.subject = _text(arguments.get("skill") or arguments.get("command")).partition(" ")[0][:_LONGEST_NAME]
-    call.input_number = state.numbers.setdefault(hash((name, same_input)), len(state.numbers))
-    if state.started_at:
-        call.started_at = state.started_at.pop(identity, None)
-    state.calls[identity] = call
-    request.call_count += 1
-    branch.thread.model.calls.append(call)
-    branch.thread.awaiting = True
+        call.subject = arguments.subagent_type[:_LONGEST_NAME] or "general-purpose"
+    else:
+        call.subject = (arguments.skill or arguments.command).partition(" ")[0][:_LONGEST_NAME]
+    return None
 
 
 def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: float) -> None:
-    text, images = result_text(block.content)
+    text, images = _result_text(bytes(block.content))
     call = state.calls.get(block.tool_use_id or "")
     if call is None:  # its call is in another file, or was lost; it fills the context all the same
-        state.add(branch, at, "injected", size_of(text), "tool result").images = images
+        state.add(branch, at, "injected", len(text), "tool result").images = images
         return
     if call.result_seq is not None:
         return
     call.result_seq = state.seq
     call.ended_at = at
-    call.result_size = size_of(text)
-    call.result_images = images
-    call.result_number = state.numbers.setdefault(hash(text), len(state.numbers))
+    call.result_size = len(text)
+    if images:
+        call.result_images = images
+    if call.input_number:
+        call.result_number = state.numbers.setdefault(hash(text), len(state.numbers) + 1)
     if line.permission_decision is not None:
         call.approval = _APPROVALS.get(line.permission_decision.source, "automatic")
     if block.is_error:
@@ -91,23 +111,30 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
         call.files = () if call.background else really_printed(call.files, text)
 
 
-def result_text(content: str | list[Part] | Part | None) -> tuple[str, int]:
-    """A result's text, and how many images come with it."""
-    if isinstance(content, str):
-        return content, 0
-    parts = [content] if isinstance(content, Part) else content or []
-    images = sum(part.type in ("image", "document") for part in parts)
-    return "\n".join(part.text for part in parts if part.text), images
+def _result_text(content: bytes) -> tuple[bytes, int]:
+    """A result's text with its JSON escapes still in it, and how many images come with it."""
+    images = 0
+    if content and content[0] == _QUOTE:
+        text = content[1:-1]
+    else:
+        try:
+            parts = _decode_parts(content)
+        except REFUSALS:
+            return content, 0
+        images = sum(part.type in ("image", "document") for part in parts)
+        text = b"".join(bytes(part.text)[1:-1] for part in parts)
+    if text.isascii() and text.find(b"\\u") >= 0:  # another program saved the file, and escaped all that is not ASCII
+        with suppress(*REFUSALS):
+            text = msgspec.json.encode(msgspec.json.decode(b'"%b"' % text))[1:-1]
+    return text, images
 
 
-def really_printed(files: tuple[FileUse, ...], output: str) -> tuple[FileUse, ...]:
+def really_printed(files: tuple[FileUse, ...], output: bytes) -> tuple[FileUse, ...]:
     """Leave out what the output shows to be missing: a later command can hide the exit status."""
-    if not output.strip() or output.startswith("(Bash completed with no output)"):
+    if not output or output.startswith(b"(Bash completed with no output)"):
         return ()
-    if "No such file" not in output:
-        return files
-    complaints = " ".join(row for row in output.split("\n") if "No such file" in row)
-    return tuple(use for use in files if use.path.replace("\\", "/").rpartition("/")[2] not in complaints)
+    missing = b" ".join(before.rpartition(b": ")[2] for before in output.split(b": No such file")[:-1])
+    return tuple(use for use in files if base_name(use.path).encode() not in missing)
 
 
 def _read_outcome(branch: OpenBranch, call: ToolCall, outcome: Outcome) -> None:

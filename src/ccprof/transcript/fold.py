@@ -1,5 +1,6 @@
 """Fold lines, one at a time, into a `Transcript`: put each on its thread and branch, and hand it to its reader."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ _READERS: dict[str, Callable[[State, OpenBranch, Line, float], OpenBranch]] = {
     "attachment": read_attachment,
     "system": read_system,
 }
-_EARLIEST, _LATEST = 1_577_836_800, 4_102_444_800  # 2020 and 2100: a timestamp outside them is wrong
+_PLAIN = (read_assistant, read_user)  # their lines have no subtype
+_TELLING_ASIDES = frozenset({"api-request", "api-request-shape", "call-started", "custom-title", "ai-title", "summary"})
+_EARLIEST, _LATEST = 1_577_836_800.0, 4_102_444_800.0  # 2020 and 2100: a timestamp outside them is wrong
 _PATIENCE = 40  # lines to wait for a parent; the longest wait in public transcripts is 9
 
 
@@ -32,28 +35,65 @@ class Orphan(NamedTuple):
 
 
 class Fold:
-    def __init__(self, transcript: Transcript, agent: str, clock: float) -> None:
-        """`agent` is the subagent that the file's name gives; `clock` dates lines that nothing else does."""
-        self.state = State(transcript, clock)
+    def __init__(self, transcript: Transcript, agent: str, file_time: float) -> None:
+        """`agent` is the subagent that the file's name gives; `file_time` dates lines that nothing else does."""
+        self.state = State(transcript)
+        self.file_time = file_time
         self.agent = agent
         self.orphans: list[Orphan] = []
-        self.first_at = float(_LATEST)
-        self.last_at = 0.0
         self.last_message: Line | None = None
         self.inline_agent = ""
         self.custom_title = self.ai_title = ""
         self.summaries: dict[str, str] = {}
-        self.line_types = transcript.log.line_types
+        self.line_types: defaultdict[str, int] = defaultdict(int)
 
-    def feed(self, line: Line, line_number: int, offset: int) -> None:
-        kind = line.type
-        if kind != "assistant" and kind != "user":
-            kind = self._labelled(line)
-        self.line_types[kind] = self.line_types.get(kind, 0) + 1
-        if self.orphans:
-            self._feed_beside_orphans(Orphan(line, line_number, offset))
-        elif not self._read(line, line_number, offset, False):
-            self.orphans.append(Orphan(line, line_number, offset))
+    def feed(self, line: Line, line_number: int, offset: int, force: bool | None = None) -> bool:
+        """Read a line, unless it has to wait for its parent. `force` is for a line that is tried again.
+
+        This runs for every line of every transcript, so the usual case makes no call but to its reader.
+        """
+        kind, uuid, state = line.type, line.uuid, self.state
+        reader = _READERS.get(kind)
+        if force is None:
+            self.line_types[kind if reader in _PLAIN else self._label(line)] += 1
+            if self.orphans:
+                return self._feed_beside_orphans(Orphan(line, line_number, offset))
+        if uuid is None and reader is None:
+            if kind in _TELLING_ASIDES or state.transcript.opened_at is None:
+                self._read_aside(line)
+            return True
+        places = state.places
+        if uuid in places:
+            state.transcript.log.repeated += 1
+            return True
+        place = places.get(line.parent_uuid)  # type: ignore[arg-type]  # None finds nothing, which is right
+        if place is not None and place[0].thread.sidechain is line.is_sidechain:
+            branch = place[0]
+        elif place is None and line.parent_uuid and not force:
+            if force is None:
+                self.orphans.append(Orphan(line, line_number, offset))
+            return False
+        else:
+            branch = self._branch_for(line, place)
+
+        state.seq = seq = state.seq + 1
+        state.offset = offset
+        state.line_number = line_number
+        at = line.timestamp.timestamp() if line.timestamp is not None else 0.0
+        if state.last_at <= at < _LATEST:
+            state.last_at = at
+        else:
+            at = self._unusual_time(at)
+        if reader is not None:
+            branch = reader(state, branch, line, at)
+            self.last_message = line
+        elif line.data is None:
+            self._read_aside(line)
+        elif line.data.type != "hook_progress":
+            self._read_progress(line, at)
+        if uuid is not None:
+            places[uuid] = (branch, seq)
+        return True
 
     def give_up_on_parents(self) -> None:
         """Take the lines that still wait in file order."""
@@ -65,8 +105,9 @@ class Fold:
         transcript, last = self.state.transcript, self.last_message
         if last is not None:
             transcript.session = last.session_id or transcript.session
-        if self.last_at:
-            transcript.first_at, transcript.last_at = self.first_at, self.last_at
+        if transcript.first_at is not None:
+            transcript.last_at = self.state.last_at
+        transcript.log.line_types = dict(self.line_types)
         transcript.project = project_of(transcript.cwd)
         # A summary line may be about another session: it names the line that it sums up.
         summaries = [text for leaf, text in self.summaries.items() if leaf in self.state.places]
@@ -74,7 +115,12 @@ class Fold:
         transcript.threads = [_closed(thread) for thread in self.state.threads.values()]
         return transcript
 
-    def _labelled(self, line: Line) -> str:
+    def close(self) -> None:
+        """Take no more lines. Threads and branches point at each other, which would keep their memory in use."""
+        for thread in self.state.threads.values():
+            del thread.branches, thread.leaf
+
+    def _label(self, line: Line) -> str:
         detail = line.subtype
         if line.attachment is not None:
             detail = line.attachment.type
@@ -89,54 +135,17 @@ class Fold:
             versions[version] = versions.get(version, 0) + 1
         return label
 
-    def _read(self, line: Line, line_number: int, offset: int, force: bool) -> bool:
-        """Read a line, unless it has to wait for its parent."""
-        state, uuid = self.state, line.uuid
-        places = state.places
-        if uuid is None and line.type not in _READERS:
-            self._read_aside(line)
-            return True
-        if uuid in places:
-            state.transcript.log.repeated += 1
-            return True
-        place = places.get(line.parent_uuid)  # type: ignore[arg-type]  # None finds nothing, which is right
-        if place is not None and place[0].thread.sidechain is line.is_sidechain:
-            branch = place[0]
-        elif place is None and line.parent_uuid and not force:
-            return False
-        else:
-            branch = self._branch_for(line, place)
-
-        state.seq += 1
-        state.offset = offset
-        state.line_number = line_number
-        at = self._time_of(line)
-        reader = _READERS.get(line.type)
-        if reader is not None:
-            branch = reader(state, branch, line, at)
-            self.last_message = line
-        elif line.type == "progress":
-            self._read_progress(line, at)
-        else:
-            self._read_aside(line)
-        if uuid is not None:
-            places[uuid] = (branch, state.seq)
-        return True
-
-    def _time_of(self, line: Line) -> float:
-        state = self.state
-        at = line.timestamp.timestamp() if line.timestamp is not None else 0.0
-        state.timed = _EARLIEST < at < _LATEST
-        if state.timed:
-            state.clock = at
-        else:
-            at = state.clock
-            state.transcript.log.odd_values += line.type in _READERS
-        if at > self.last_at:
-            self.last_at = at
-        if at < self.first_at:
-            self.first_at = at
-            state.transcript.opened_at = state.transcript.opened_at or at
+    def _unusual_time(self, at: float) -> float:
+        """The time of the first line, of one that steps back, or of one with no usable timestamp."""
+        state, transcript = self.state, self.state.transcript
+        if not _EARLIEST < at < _LATEST:
+            state.undated_seq = state.seq
+            transcript.log.odd_values += 1
+            return self.file_time if transcript.first_at is None else state.last_at
+        if transcript.first_at is None:
+            transcript.opened_at = transcript.opened_at or at
+            transcript.first_at = state.last_at = at
+        transcript.first_at = min(transcript.first_at, at)
         return at
 
     def _branch_for(self, line: Line, place: tuple[OpenBranch, int] | None) -> OpenBranch:
@@ -163,28 +172,29 @@ class Fold:
             self.inline_agent = (line.uuid or "inline")[:8]  # the oldest clients name no agent
         return self.state.thread("subagent", line.agent_id or self.inline_agent)
 
-    def _feed_beside_orphans(self, new: Orphan) -> None:
+    def _feed_beside_orphans(self, new: Orphan) -> bool:
         if new.line.subtype == "compact_boundary":
             self.give_up_on_parents()
-        if self._read(*new, False):
+        if was_read := self.feed(*new, False):
             self._adopt()
         else:
             self.orphans.append(new)
         while self.orphans and new.line_number - self.orphans[0].line_number > _PATIENCE:
             self._force_first_orphan()
+        return was_read
 
     def _force_first_orphan(self) -> None:
         waiting = {orphan.line.uuid for orphan in self.orphans}
         rootless = (orphan for orphan in self.orphans if orphan.line.parent_uuid not in waiting)
         first = next(rootless, self.orphans[0])  # in a cycle every line's parent is waiting too
         self.orphans = [orphan for orphan in self.orphans if orphan is not first]
-        self._read(*first, True)
+        self.feed(*first, True)
         self._adopt()
 
     def _adopt(self) -> None:
         """Read the lines whose parents have arrived."""
         while self.orphans:
-            waiting = [orphan for orphan in self.orphans if not self._read(*orphan, False)]
+            waiting = [orphan for orphan in self.orphans if not self.feed(*orphan, False)]
             if len(waiting) == len(self.orphans):
                 return
             self.orphans = waiting
@@ -205,8 +215,10 @@ class Fold:
             thread.model.embedded = True
             thread.model.launched_by = line.parentToolUseID or ""
             thread.model.agent_type = launch.subject if launch else ""
+        if inner.timestamp is not None and _EARLIEST < inner.timestamp.timestamp() < _LATEST:
+            at = self._unusual_time(min(inner.timestamp.timestamp(), at))
         inner.version, inner.git_branch, inner.cwd = line.version, line.git_branch, line.cwd
-        branch = _READERS[inner.type](state, thread.leaf, inner, self._time_of(inner) if inner.timestamp else at)
+        branch = _READERS[inner.type](state, thread.leaf, inner, at)
         if inner.uuid:
             state.places[inner.uuid] = (branch, state.seq)
 

@@ -133,7 +133,7 @@ def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list
         state.shell_files = shell.printed_files(as_typed(text)[1:], line.cwd or "")
     elif kind == "command_output" and text.startswith("<bash-stdout>"):
         printed_nothing = text.startswith("<bash-stdout></")
-        addition.files = () if printed_nothing else really_printed(state.shell_files, text)
+        addition.files = () if printed_nothing else really_printed(state.shell_files, text.encode())
         state.shell_files = ()
     elif kind == "command_output" and branch.turn.kind == "command":
         thread.awaiting = False

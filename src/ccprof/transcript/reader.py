@@ -28,7 +28,10 @@ def open_transcript(path: str) -> BufferedIOBase:
 
 def read_transcript(path: str) -> Transcript:
     """Read a whole file. Raises OSError if it cannot be read."""
-    return Reader(path).read()
+    reader = Reader(path)
+    transcript = reader.read()
+    reader.fold.close()
+    return transcript
 
 
 class Reader:

@@ -52,19 +52,33 @@ class Part(ApiFields):
     """A piece of a tool's result."""
 
     type: str | None = None
-    text: str | None = None
+    text: Raw = ABSENT
 
 
 class Block(ApiFields):
+    """Bulky values stay `Raw`: measuring them is far quicker than decoding them."""
+
     type: str | None = None
     id: str | None = None
     name: str | None = None
-    input: Any = None
+    input: Raw = ABSENT
     tool_use_id: str | None = None
-    content: str | list[Part] | Part | None = None
+    content: Raw = ABSENT
     is_error: bool | None = None
     text: str | None = None
-    thinking: str | None = None
+    thinking: Raw = ABSENT
+
+
+class Arguments(ApiFields):
+    """The inputs of the built-in tools that name a file, a command, an agent or a skill."""
+
+    command: str = ""
+    file_path: str = ""
+    notebook_path: str = ""
+    subagent_type: str = ""
+    skill: str = ""
+    offset: Raw = ABSENT
+    limit: Raw = ABSENT
 
 
 class MissReason(ApiFields):

@@ -23,21 +23,27 @@ def read_assistant(state: State, branch: OpenBranch, line: Line, at: float) -> O
     response = state.responses.get(identity)
     if response is None:
         response = state.responses[identity] = _open_response(state, branch, line, message, identity, at)
-    elif (usage != response.usage or line.request_ref != response.reference) and _is_new(response, line, usage):
-        state.transcript.log.reused_ids += 1
-        distinct = f"{identity}#{line.request_ref}" if line.request_ref else identity
-        response = state.responses[identity] = _open_response(state, branch, line, message, distinct, at)
+        is_news = True
+    elif is_news := usage != response.usage or line.request_ref != response.reference:
+        if _is_new(response, line, usage):
+            state.transcript.log.reused_ids += 1
+            distinct = f"{identity}#{line.request_ref}" if line.request_ref else identity
+            response = state.responses[identity] = _open_response(state, branch, line, message, distinct, at)
     request = response.request
 
-    if usage is not None and usage != response.usage:
+    finished = message.stop_reason is not None
+    if usage is not None and (is_news or finished > request.finished):
         response.usage = usage
-        if take_usage(request, usage, message.stop_reason is not None) and message.diagnostics:
-            reason = message.diagnostics.cache_miss_reason
-            request.miss_reason = (reason.type or "") if reason else ""
-    elif message.stop_reason is not None and usage is not None and not request.finished:
-        take_usage(request, usage, True)
+        take_usage(request, usage, finished)
+    if message.diagnostics is not None and message.diagnostics.cache_miss_reason is not None:
+        request.miss_reason = message.diagnostics.cache_miss_reason.type or ""
 
-    _read_blocks(state, branch, line, request, message.content, at)
+    content = message.content
+    for block in content if type(content) is list else [Block("text", text=content)]:
+        if block.type == "tool_use":
+            read_call(state, branch, request, block, line.cwd or "", at)
+        else:
+            _read_block(state, line, request, block, at)
     if at > request.ended_at:
         request.ended_at = at
     if at > branch.turn.ended_at:
@@ -53,7 +59,7 @@ def _open_response(
     if turn.replied_at is None:
         _count_answered(state, branch, line, at)
         turn.replied_at = at
-        turn.timed = turn.timed and state.timed
+        turn.timed = turn.timed and state.undated_seq != state.seq
     asked_at = thread.input_at if 0 < thread.input_at <= at else at
     sent_at = state.sent_at.pop(line.request_ref, None) if line.request_ref else None
     request = Request(
@@ -62,7 +68,7 @@ def _open_response(
     )  # fmt: skip
     thread.model.requests.append(request)
     thread.awaiting = False
-    return Response(request, line)
+    return Response(request, line.request_id, line.request_ref)
 
 
 def _count_answered(state: State, branch: OpenBranch, line: Line, at: float) -> None:
@@ -107,44 +113,38 @@ def _is_new(response: Response, line: Line, usage: Usage | None) -> bool:
     )
 
 
-def _read_blocks(
-    state: State,
-    branch: OpenBranch,
-    line: Line,
-    request: Request,
-    content: str | list[Block] | None,
-    at: float,
-) -> None:
-    for block in [Block("text", text=content)] if isinstance(content, str) else content or ():
-        kind = block.type
-        if kind == "tool_use":
-            read_call(state, branch, request, block, line.cwd or "", at)
-        elif kind == "text" and block.text:
-            request.text_chars += len(block.text)
-            request.text_size += size_of(block.text)
-            if state.offset not in request.text_offsets:
-                request.text_offsets.append(state.offset)
-        elif kind == "thinking" or kind == "redacted_thinking":
-            request.thinking_blocks += 1
-            request.thinking_size += size_of(block.thinking or "")
-            if line.thinking_duration_ms is not None:
-                request.thinking_s += line.thinking_duration_ms / 1000
-            else:
-                began = request.ended_at if request.seq != state.seq else request.sent_at or request.asked_at
-                request.thinking_s += max(at - began, 0.0)
-        elif kind == "server_tool_use" and block.name == "advisor":
-            request.advisor_calls += 1
+def _read_block(state: State, line: Line, request: Request, block: Block, at: float) -> None:
+    kind = block.type
+    if kind == "text" and block.text:
+        request.text_chars += len(block.text)
+        request.text_size += size_of(block.text)
+        if state.offset not in request.text_offsets:
+            request.text_offsets.append(state.offset)
+    elif kind == "thinking" or kind == "redacted_thinking":
+        request.thinking_blocks += 1
+        if len(block.thinking) > len("null"):
+            request.thinking_size += len(block.thinking)
+        began = request.ended_at if request.seq != state.seq else request.sent_at or request.asked_at
+        if line.thinking_duration_ms is not None:
+            request.thinking_s += line.thinking_duration_ms / 1000
+        elif at > began:
+            request.thinking_s += at - began
+    elif kind == "server_tool_use" and block.name == "advisor":
+        request.advisor_calls += 1
 
 
-def take_usage(request: Request, usage: Usage, finished: bool) -> bool:
+def take_usage(request: Request, usage: Usage, finished: bool) -> None:
     """Keep one whole usage object: a finished one, else the one with most output, else the last."""
     fresh = usage.input_tokens or 0
     read = usage.cache_read_input_tokens or 0
     written = usage.cache_creation_input_tokens or 0
     output = usage.output_tokens or 0
     size = fresh + read + written
-    if not (size or output) or (finished, output) < (request.finished, request.output_tokens):
-        return False
+    if request.reported_size:
+        if not size or (finished, output) < (request.finished, request.output_tokens):
+            return
+    else:
+        request.opening_context = size
     request.finished = finished
     request.input_tokens = fresh
     request.cache_read_tokens = read
@@ -153,22 +153,22 @@ def take_usage(request: Request, usage: Usage, finished: bool) -> bool:
     request.context = request.reported_size = size
     if usage.cache_creation is not None:
         request.cache_write_1h_tokens = _written_for_an_hour(usage)
-    request.fast = usage.speed == "fast"
-    request.us_only = usage.inference_geo == "us"
+    if usage.speed == "fast":
+        request.fast = True
+    if usage.inference_geo == "us":
+        request.us_only = True
     if usage.server_tool_use is not None and usage.server_tool_use.web_search_requests:
         request.web_searches = usage.server_tool_use.web_search_requests
     if usage.output_tokens_details is not None:
         request.thinking_tokens = usage.output_tokens_details.thinking_tokens
-    if not request.opening_context:
-        request.opening_context = size
     if usage.iterations and len(usage.iterations) > 1:
         _take_iterations(request, usage.iterations)
-    return True
 
 
 def _written_for_an_hour(usage: Usage) -> int:
     hour = (usage.cache_creation.ephemeral_1h_input_tokens or 0) if usage.cache_creation else 0
-    return min(hour, usage.cache_creation_input_tokens or 0)
+    written = usage.cache_creation_input_tokens or 0
+    return hour if hour < written else written
 
 
 def _take_iterations(request: Request, iterations: list[Usage]) -> None:

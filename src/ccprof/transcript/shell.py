@@ -15,12 +15,13 @@ _CHANGE_FOLDER = rf"(?:cd|pushd|Set-Location)\s+{_WORD}(?:\s*2>\S+?)?\s*(?:&&|;|
 _PROGRAM = re.compile(
     rf"(?:[\s;&({{]+|\#[^\n]*|{_CHANGE_FOLDER}|\$?\w+=\$\((?=\w)|{_SETTING}|{_WRAPPER})*+({_WORD})", re.DOTALL
 )
+_LEAD_INS = frozenset({"sudo", "time", "env", "nohup", "command", "exec", "export", "timeout", "cd", "pushd"})
 _NAME = re.compile(r"[\w.+\[-]{1,40}")
 _SCRIPT = re.compile(r"[/\\]([\w.-]{1,40}\.(?:sh|py|js|mjs|ts|rb|ps1|go|cmd))\b")
 _SLEEPS = re.compile(r"(?:^|[;&\n(]|\bdo\b)\s*(?:Start-S|s)leep\s")
 
 _PRINTERS = frozenset({"cat", "head", "tail", "sed", "Get-Content", "get-content", "gc"})
-_MAY_PRINT = re.compile(r"[;&\n(]\s*(?:cat|head|tail|sed|[Gg]et-[Cc]ontent|gc)\s")
+_MAY_PRINT = re.compile(r"[;&\n(]\s*(?:cat|head|tail|sed -n|[Gg]et-[Cc]ontent|gc) (?![<>])")
 _HEREDOC = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?(?:^\s*\1\s*$|\Z)""", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(rf"\#[^\n]*|{_SUBSTITUTION}|&&|\|\||\d?>&\d|[\d&]?>>?|<+|[;&|\n()]|{_WORD}", re.DOTALL)
 _QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\([ ()'"&])""")
@@ -31,9 +32,11 @@ _COUNT_OPTIONS = frozenset({"-n", "--lines", "-totalcount", "-head", "-first"})
 _VALUE_OPTIONS = _COUNT_OPTIONS | {"-c", "--bytes", "-tail", "-last", "-encoding", "-erroraction"}
 
 
-@lru_cache(maxsize=1024)
 def program(command: str) -> str:
     """The name of the first program that does the work. Never an argument, which could be a secret."""
+    first = command.partition(" ")[0]
+    if first.isalpha() and first.isascii() and first not in _LEAD_INS and len(first) <= 40:
+        return first
     found = _PROGRAM.match(command)
     name = found[1].strip("\"'").replace("\\", "/").rpartition("/")[2] if found else ""
     return name.removesuffix(".exe") if _NAME.fullmatch(name) else "(other)"

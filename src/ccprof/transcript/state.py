@@ -1,5 +1,9 @@
 """What the fold remembers between lines."""
 
+import math
+
+from msgspec import Struct
+
 from ccprof.model import (
     Addition,
     AdditionKind,
@@ -14,7 +18,7 @@ from ccprof.model import (
     Turn,
     TurnKind,
 )
-from ccprof.transcript.records import Line
+from ccprof.transcript.records import Line, Usage
 
 
 class OpenThread:
@@ -54,28 +58,25 @@ class OpenBranch:
         self.turn = turn
 
 
-class Response:
+class Response(Struct, gc=False):
     """A request, with what tells its further lines from another response's."""
 
-    __slots__ = ("reference", "request", "request_id", "usage")
-
-    def __init__(self, request: Request, line: Line) -> None:
-        self.request = request
-        self.request_id = line.request_id
-        self.reference = line.request_ref
-        self.usage: object = None
+    request: Request
+    request_id: str | None
+    reference: str | None
+    usage: Usage | None = None
 
 
 class State:
     """The transcript so far, the line being read, and what joins later lines to earlier ones."""
 
-    def __init__(self, transcript: Transcript, clock: float) -> None:
+    def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
         self.seq = 0
         self.offset = 0
         self.line_number = 0
-        self.clock = clock  # stands in for a missing timestamp
-        self.timed = True
+        self.last_at = math.inf  # the latest timestamp, once there is one
+        self.undated_seq = -1  # the last line that had no usable timestamp
         self.threads: dict[str, OpenThread] = {}  # by agent id; the main one's is empty
         self.places: dict[str, tuple[OpenBranch, int]] = {}  # a line's uuid -> its branch and seq
         self.responses: dict[str, Response] = {}
@@ -96,7 +97,7 @@ class State:
         identity = line.uuid or f"{line.session_id}:{self.seq}"
         turn = Turn(
             0, self.seq, len(thread.branches), self.line_number, identity, kind, at, at,
-            line.version or "", line.git_branch or "", timed=self.timed,
+            line.version or "", line.git_branch or "", timed=self.undated_seq != self.seq,
         )  # fmt: skip
         thread.awaiting = True
         return thread.branch(parent, self.seq, turn)

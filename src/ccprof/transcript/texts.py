@@ -1,10 +1,13 @@
 """Read the words behind the model's offsets, on demand. Nothing read here is ever stored."""
 
 import zlib
+from contextlib import suppress
 from typing import Any, Self
 
+import msgspec
+
 from ccprof.model import Addition, Request, ToolCall
-from ccprof.transcript.decode import lines_in
+from ccprof.transcript.decode import REFUSALS, lines_in
 from ccprof.transcript.inputs import as_typed, text_and_images
 from ccprof.transcript.reader import LINE_LIMIT, open_transcript
 from ccprof.transcript.records import Line
@@ -59,8 +62,9 @@ class Texts:
         for line in self._lines_at(call.offset):
             content = line.message.content if line.message is not None else None
             for block in content if isinstance(content, list) else ():
-                if block.id == call.id and isinstance(block.input, dict):
-                    return block.input
+                if block.id == call.id:
+                    with suppress(*REFUSALS):
+                        return msgspec.json.decode(block.input, type=dict[str, Any])
         return None
 
     def command(self, call: ToolCall) -> str | None:
