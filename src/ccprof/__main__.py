@@ -1,12 +1,25 @@
 """The `ccprof` command."""
 
+import gc
 import sys
 
 
 def main() -> int:
+    args = sys.argv[1:]
+    # Claude Code waits for these two, so they skip the command line library: its import, and its exit status 2.
+    if args[:1] in (["statusline"], ["hook"]) and args[1:] not in (["--help"], ["-h"]):
+        gc.disable()  # they end in a moment
+        if args[0] == "hook":
+            from ccprof.integration.hook import serve
+        else:
+            from ccprof.integration.statusline import serve
+        serve(args[1:])
+        gc.freeze()  # or Python would walk every object once more on its way out
+        return 0
+
     from ccprof.cli.app import run
 
-    return run(sys.argv[1:])
+    return run(args)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The user's `config.toml`."""
 
+from typing import Annotated
+
 import msgspec
 
 from ccprof.environment.folders import config_file
@@ -12,7 +14,8 @@ class Archive(msgspec.Struct, forbid_unknown_fields=True):
     """Copies of a transcript that the PreCompact hook saves."""
 
     enabled: bool = False
-    keep_days: int = 30
+    keep_days: Annotated[int, msgspec.Meta(ge=1)] = 30
+    keep_megabytes: Annotated[int, msgspec.Meta(ge=1)] = 1000
 
 
 class Config(msgspec.Struct, forbid_unknown_fields=True):

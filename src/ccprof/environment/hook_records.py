@@ -43,6 +43,20 @@ def archive_file(home: str, session: str, at: float) -> str:
     return os.path.join(home, _ARCHIVES, session, time.strftime(_STAMP, time.gmtime(at)), f"{session}.jsonl.gz")
 
 
+def archive_sizes(home: str) -> list[tuple[float, int]]:
+    """When each archive was saved, and its bytes."""
+    root = os.path.join(home, _ARCHIVES)
+    found = []
+    for session in _names_in(root):
+        for name in _names_in(os.path.join(root, session)):
+            folder, saved_at = os.path.join(root, session, name), _time_of(name)
+            if saved_at is not None:
+                with suppress(FileNotFoundError):  # another hook has just removed or renamed it
+                    size = sum(os.path.getsize(os.path.join(folder, file)) for file in _names_in(folder))
+                    found.append((saved_at, size))
+    return found
+
+
 def remove_archives(home: str, before: float, sessions: Collection[str] | None = None) -> None:
     """Remove the archives saved before a moment: those of some sessions, or of all."""
     import shutil
