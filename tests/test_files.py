@@ -171,3 +171,11 @@ def test_a_deleted_transcript_is_answered_from_the_store(ccprof, session, comman
     assert report["transcript_deleted"] and "deleted" in report["notes"][0]
     assert "장바구니.py" in json.dumps(report, ensure_ascii=False)
     assert "deleted" in ccprof.run(command, "--markdown").out
+
+
+@pytest.mark.parametrize("command", ["files", "context", "show"])
+def test_filters_that_match_nothing_are_no_error_but_an_unknown_session_is(ccprof, session, command):
+    ccprof.save(session)
+    report = ccprof.json(command, "--project", "elsewhere")
+    assert "No session matches" in report["notes"][0] and not report["transcript_deleted"]
+    assert "'zzz'" in ccprof.run(command, "zzz", status=1).err

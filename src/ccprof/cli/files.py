@@ -9,7 +9,7 @@ from ccprof.errors import UsageError
 from ccprof.render.files import draw, draw_tree, plain
 from ccprof.reports.files import files_in
 from ccprof.reports.history import History
-from ccprof.reports.session import open_session
+from ccprof.reports.session import open_or_empty
 
 
 @click.command("files")
@@ -56,11 +56,11 @@ def command(
 
         output.show(file_story(history, path, reference, at=at, agent=agent, limit=output.limit(10)), render.draw)
     elif output.format == "table" and not tree and not sys.stdout.isatty():
-        session = open_session(history, reference)
+        session = open_or_empty(history, reference)
         report = files_in(history, session, at=at, agent=agent, limit=output.limit(0), with_tokens=False)
         write(plain(report))
         warn(report.notes + report.warnings)
     else:
         limit = output.limit(0 if tree else 30)
-        report = files_in(history, open_session(history, reference), at=at, agent=agent, limit=limit)
+        report = files_in(history, open_or_empty(history, reference), at=at, agent=agent, limit=limit)
         output.show(report, draw_tree if tree else draw)

@@ -4,7 +4,7 @@ import time
 
 from ccprof.cli.live import Screen, can_redraw, full_screen, repeat
 from ccprof.cli.output import Output, as_text, warn, write
-from ccprof.render.files import draw, draw_tree, plain
+from ccprof.render.files import draw, draw_live, draw_tree, plain
 from ccprof.reports.files import FilesReport, files_in
 from ccprof.reports.follow import Follower, Stamp, follow, stamp
 from ccprof.reports.history import History
@@ -45,8 +45,7 @@ class _Board:
         self, history: History, follower: Follower, agent: str | None, screen: Screen, tree: bool, limit: int | None
     ) -> None:
         self._history, self._follower, self._agent = history, follower, agent
-        self._screen, self._limit = screen, limit
-        self._draw = draw_tree if tree else draw
+        self._screen, self._tree, self._limit = screen, tree, limit
         self._stamps: dict[str, Stamp] = {}
         self._checked_at = 0.0
 
@@ -58,13 +57,14 @@ class _Board:
         limit = min(self._limit or room, room)
         while True:
             report = files_in(self._history, self._follower.session, agent=self._agent, limit=max(limit, 1))
-            text = as_text(self._draw(report), [*report.notes, *report.warnings])
+            deleted = ["The transcript has been deleted."] if report.transcript_deleted else []
+            text = as_text(draw_live(report, self._tree), deleted + report.warnings)
             excess = text.count("\n") - room
             if excess <= 0 or len(report.files) <= 1:
                 break
             limit = len(report.files) - max(excess // 2, 1)  # in a tree, a file may take its folder along
         self._stamps = {row.path: stamp(row.path) for row in report.files if row.on_disk}
-        self._screen.draw(text, "Following. Ctrl-C stops.")
+        self._screen.draw(text, "Following; tokens are estimates. Ctrl-C stops.")
 
     def _disk_changed(self) -> bool:
         if time.monotonic() - self._checked_at < _DISK_CHECK_S:

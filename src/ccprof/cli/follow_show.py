@@ -8,6 +8,7 @@ from ccprof.cli.live import repeat
 from ccprof.cli.output import Output, write
 from ccprof.render.show import draw, draw_messages
 from ccprof.reports.follow import Follower
+from ccprof.reports.session import OpenSession
 from ccprof.reports.show import Conversation, Message
 
 _TO_BEGIN_WITH = 20  # messages
@@ -24,34 +25,39 @@ class _Printer:
         self._follower, self._report, self._output, self._agent = follower, report, output, agent
         self._session: str | None = None
         self._seen: set[tuple[str, float]] = set()
-        self._from_turn: int | None = None
+        self._from_turn = 0  # earlier turns have been printed whole
         self._open_turn: int | None = None
 
     def print_new(self) -> None:
         session = self._follower.session
         _, thread = session.thread(self._agent)
         last_turn = thread.turns[-1].number if thread.turns else 0
-        if session.id != self._session or last_turn < (self._from_turn or 0):  # new, or cut short
-            self._begin(self._report(session))
-        else:
-            self._go_on(self._report(session, turns=f"{self._from_turn}-" if self._from_turn else None))
-        self._session, self._from_turn = session.id, last_turn or None
+        is_new = session.id != self._session or last_turn < self._from_turn  # or cut short
+        if is_new:
+            self._begin(session)
+        start = last_turn if is_new else self._from_turn
+        report = self._report(session, turns=f"{start}-" if start else None)
+        messages = self._unseen(report)
+        if messages and not is_new:
+            self._go_on(report, messages)
+        self._session, self._from_turn = session.id, last_turn
 
-    def _begin(self, report: Conversation) -> None:
+    def _begin(self, session: OpenSession) -> None:
+        limit = self._output.given_limit
+        report = self._report(session, limit=_TO_BEGIN_WITH if limit is None else limit)
         self._seen.clear()
         messages = self._unseen(report)
-        limit = _TO_BEGIN_WITH if self._output.given_limit is None else self._output.given_limit
-        latest = messages[-limit:]
-        self._open_turn = latest[-1].turn if latest else None
-        self._output.show(replace(report, messages=latest), draw)
+        self._open_turn = messages[-1].turn if messages else None
+        if self._session is not None and self._output.format != "json":
+            write("\n")
+        self._output.show(replace(report, messages=messages), draw)
 
-    def _go_on(self, report: Conversation) -> None:
-        if messages := self._unseen(report):
-            blocks = draw_messages(report, messages, self._open_turn)
-            if self._output.format != "json" and messages[0].role != "tool":
-                write("\n")
-            self._output.show(replace(report, messages=messages, notes=[], warnings=[]), lambda _: blocks)
-            self._open_turn = messages[-1].turn
+    def _go_on(self, report: Conversation, messages: list[Message]) -> None:
+        blocks = draw_messages(report, messages, self._open_turn)
+        if self._output.format != "json" and messages[0].role != "tool":
+            write("\n")
+        self._output.show(replace(report, messages=messages, notes=[], warnings=[]), lambda _: blocks)
+        self._open_turn = messages[-1].turn
 
     def _unseen(self, report: Conversation) -> list[Message]:
         """A call waits for its result, so that its line can say how long it took."""

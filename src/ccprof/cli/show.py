@@ -10,7 +10,7 @@ from ccprof.cli.thread_options import agent_option, follow_option
 from ccprof.errors import UsageError
 from ccprof.render.show import draw
 from ccprof.reports.history import History
-from ccprof.reports.session import open_session
+from ccprof.reports.session import open_or_empty
 from ccprof.reports.show import Conversation, show_in
 
 _LATEST = 60  # messages
@@ -47,7 +47,7 @@ def command(
     \b
     Examples:
       ccprof show --prompts
-      ccprof show 8136570b:12
+      ccprof show --turns 10-12
       ccprof show --search refund --since 2h
     """
     report: Callable[..., Conversation] = partial(
@@ -61,7 +61,7 @@ def command(
             raise UsageError("--follow cannot be used with --turns or --csv.")
         follow_show(start_following(history, reference, agent), report, output, agent)
         return
-    session = open_session(history, reference)
+    session = open_or_empty(history, reference)
     has_chosen = prompts or summaries or any((turns, search, session.turn, history.query.since, history.query.until))
     wants_all = has_chosen or output.format != "table" or not sys.stdout.isatty()
     output.show(report(session, turns=turns, limit=output.limit(0 if wants_all else _LATEST)), draw)

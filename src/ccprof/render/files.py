@@ -38,27 +38,19 @@ def headline(report: FilesReport) -> str:
 
 
 def draw(report: FilesReport) -> list[Block]:
-    held = [row for row in report.files if row.state != "stale"]
-    stale = [row for row in report.files if row.state == "stale"]
-    blocks: list[Block] = [Headline(headline(report))]
-    blocks += [_table(report, rows) for rows in (held, stale) if rows]
-    return [*blocks, *left_out(report, "file"), *_advice(report)]
+    return [Headline(headline(report)), *_tables(report), *left_out(report, "file"), *_advice(report)]
 
 
 def draw_tree(report: FilesReport) -> list[Block]:
-    if not report.files:
-        return [Headline(headline(report))]
-    inside: _Folder = {}
-    outside: _Folder = {}
-    for row in report.files:
-        path = relative(row.path, report.folder)
-        _plant(outside if path == row.path else inside, path, row)
-    lines: list[Sequence[Cell]] = []
-    for title, folder in ((report.folder, inside), ("outside the project", outside)):
-        if folder:
-            lines += [[Span(title, "bold")], *_branches(folder, "")]
-    legend = [cell for state, mark in MARKS.items() for cell in (mark, Span(f" {state}   ", "dim"))]
-    return [Headline(headline(report)), Lines(lines), *left_out(report, "file"), Lines([legend]), *_advice(report)]
+    return [Headline(headline(report)), *_tree(report), *left_out(report, "file"), *_advice(report)]
+
+
+def draw_live(report: FilesReport, tree: bool) -> list[Block]:
+    """Without the advice, which leaves a small pane to the files."""
+    blocks: list[Block] = [Headline(headline(report)), *(_tree(report) if tree else _tables(report))]
+    if report.rows_left_out:
+        blocks.append(Paragraph(f"{units.counted(report.rows_left_out, 'more file')} not shown.", "dim", tight=True))
+    return blocks
 
 
 def plain(report: FilesReport) -> str:
@@ -82,6 +74,12 @@ def _part_text(row: FileRow) -> str:
     if row.whole:
         return ""
     return lines_text(row.lines) if row.lines else "part"
+
+
+def _tables(report: FilesReport) -> list[Block]:
+    held = [row for row in report.files if row.state != "stale"]
+    stale = [row for row in report.files if row.state == "stale"]
+    return [_table(report, rows) for rows in (held, stale) if rows]
 
 
 def _table(report: FilesReport, rows: list[FileRow]) -> Table:
@@ -126,6 +124,20 @@ def _advice(report: FilesReport) -> list[Block]:
     for paragraph in advice[1:]:
         paragraph.tight = True
     return list(advice)
+
+
+def _tree(report: FilesReport) -> list[Block]:
+    inside: _Folder = {}
+    outside: _Folder = {}
+    for row in report.files:
+        path = relative(row.path, report.folder)
+        _plant(outside if path == row.path else inside, path, row)
+    lines: list[Sequence[Cell]] = []
+    for title, folder in ((report.folder, inside), ("outside the project", outside)):
+        if folder:
+            lines += [[Span(title, "bold")], *_branches(folder, "")]
+    legend = [cell for state, mark in MARKS.items() for cell in (mark, Span(f" {state}   ", "dim"))]
+    return [Lines(lines), Lines([legend])] if lines else []
 
 
 def _plant(folder: _Folder, path: str, row: FileRow) -> None:

@@ -14,14 +14,15 @@ _AROUND_A_MATCH = 150
 
 
 def headline(report: Conversation) -> str:
-    name = f"session {units.short_id(report.session)}"
+    name = f"session {units.short_id(report.session)}" if report.session else "any matching session"
     if report.agent:
         name = f"subagent {units.short_id(report.agent)} of {name}"
     if report.title:
         name += f" ({report.title})"
     if report.search is not None:
         found = len(report.messages) + report.rows_left_out
-        return f"{units.counted(found, 'message')} in {name} {'has' if found == 1 else 'have'} “{report.search}”."
+        verb = "contains" if found == 1 else "contain"
+        return f'{units.counted(found, "message")} in {name} {verb} "{report.search}".'
     if not report.messages:
         return f"Nothing to show of {name}."
     first, last = report.first_turn, report.last_turn

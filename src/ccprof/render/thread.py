@@ -10,6 +10,8 @@ def who(report: ThreadReport) -> str:
 
 def where(report: ThreadReport, turn: int | None) -> str:
     """The turn as other commands take it. A subagent's turns are its own, so they are not named with the session."""
+    if not report.session:
+        return "in any matching session"
     if turn is None or report.agent:
         return f"in session {units.short_id(report.session)}"
     return f"at turn {units.turn_name(report.session, turn)}"

@@ -12,7 +12,7 @@ from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, Addition, Request, Thread, To
 from ccprof.reports.base import limited
 from ccprof.reports.curve import ContextCurve, context_curve
 from ccprof.reports.history import History
-from ccprof.reports.session import OpenSession, open_session
+from ccprof.reports.session import OpenSession, open_or_empty
 from ccprof.reports.viewpoint import ThreadReport, Viewpoint, viewpoint
 from ccprof.transcript.texts import Texts
 
@@ -58,7 +58,7 @@ def context(
     limit: int = 0,
 ) -> ContextReport:
     """The last request's context in items that add up to it: now, at the end of a turn, or at a time."""
-    return context_in(history, open_session(history, session), at=at, agent=agent, limit=limit)
+    return context_in(history, open_or_empty(history, session), at=at, agent=agent, limit=limit)
 
 
 def context_in(
@@ -77,7 +77,7 @@ def context_in(
         session=session.id,
         agent=view.thread.agent or None,
         folder=view.folder,
-        transcript_deleted=not view.part.exists,
+        transcript_deleted=view.part.was_deleted,
         turn=view.turn,
         is_past=view.is_past,
         model=None,

@@ -13,7 +13,7 @@ from ccprof.model import FileAccess
 from ccprof.reports.base import limited
 from ccprof.reports.files import FileRow, Removed, described, disk_states, file_row
 from ccprof.reports.history import History
-from ccprof.reports.session import OpenSession, open_session
+from ccprof.reports.session import OpenSession, open_or_empty
 from ccprof.reports.viewpoint import ThreadReport, viewpoint
 from ccprof.store.digest import Digest
 from ccprof.transcript.paths import absolute
@@ -65,7 +65,7 @@ def file_story(
     limit: int = 0,
 ) -> FileStory:
     """`path` is absolute, relative to the project or the current folder, or the end of a path."""
-    return file_story_in(history, open_session(history, session), path, at=at, agent=agent, limit=limit)
+    return file_story_in(history, open_or_empty(history, session), path, at=at, agent=agent, limit=limit)
 
 
 def file_story_in(
@@ -123,7 +123,7 @@ def file_story_in(
         session=session.id,
         agent=view.thread.agent or None,
         folder=view.folder,
-        transcript_deleted=not view.part.exists,
+        transcript_deleted=view.part.was_deleted,
         turn=view.turn,
         is_past=view.is_past,
         path=path,

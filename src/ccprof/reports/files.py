@@ -13,7 +13,7 @@ from ccprof.model import Compaction, FileAccess, Thread
 from ccprof.reports.base import limited
 from ccprof.reports.calendar import Calendar
 from ccprof.reports.history import History
-from ccprof.reports.session import OpenSession, open_session
+from ccprof.reports.session import OpenSession, open_or_empty
 from ccprof.reports.viewpoint import ThreadReport, Viewpoint, viewpoint
 
 OnDisk = Literal["unchanged", "changed", "missing"]
@@ -73,7 +73,7 @@ def files(
     limit: int = 0,
 ) -> FilesReport:
     """The files that are, or were, in the context of a session: now, at the end of a turn, or at a time."""
-    return files_in(history, open_session(history, session), at=at, agent=agent, limit=limit)
+    return files_in(history, open_or_empty(history, session), at=at, agent=agent, limit=limit)
 
 
 def files_in(
@@ -106,7 +106,7 @@ def files_in(
         session=session.id,
         agent=view.thread.agent or None,
         folder=view.folder,
-        transcript_deleted=not view.part.exists,
+        transcript_deleted=view.part.was_deleted,
         turn=view.turn,
         is_past=view.is_past,
         totals=FileTotals(counts.count("read"), counts.count("edited"), counts.count("stale"), changed),

@@ -14,6 +14,10 @@ from ccprof.transcript.layout import find_transcripts, identify, search_paths
 from ccprof.transcript.reader import read_transcript
 
 
+class NoSuchSession(CcprofError):
+    """There are transcripts, but none of the session asked for."""
+
+
 class Part(Struct):
     """One of a session's files."""
 
@@ -23,6 +27,10 @@ class Part(Struct):
     @property
     def exists(self) -> bool:
         return os.path.isfile(self.path)
+
+    @property
+    def was_deleted(self) -> bool:
+        return bool(self.path) and not self.exists
 
 
 class OpenSession(Struct):
@@ -69,13 +77,25 @@ def open_session(history: History, reference: str | None = None) -> OpenSession:
     session = history.session_named(name) if name else _likeliest(history)
     sources = [source for source in history.library.snapshot().sources if source.session == session]
     if session is None or not sources:
-        raise CcprofError(f"No session matches {name or 'the filters'!r}. `ccprof sessions` lists them.")
+        raise NoSuchSession(
+            f"No session matches {repr(name) if name else 'the filters'}. `ccprof sessions` lists them."
+        )
     # Of several copies, such as a live file and its archive, take the one that reaches furthest.
     sources.sort(key=lambda source: (source.last_at or 0, os.path.isfile(source.path)), reverse=True)
     main = next((source for source in sources if source.kind == "main"), sources[0])
     others = {os.path.basename(source.path): source for source in reversed(sources) if source.kind != "main"}
     parts = [Part(source.path, history.transcript(source)) for source in others.values() if source is not main]
     return OpenSession(session, turn, Part(main.path, history.transcript(main)), parts)
+
+
+def open_or_empty(history: History, reference: str | None = None) -> OpenSession:
+    """As `open_session`, but filters that match nothing are no error: they give an empty session with no id."""
+    try:
+        return open_session(history, reference)
+    except NoSuchSession:
+        if reference:
+            raise
+        return OpenSession("", None, Part("", Transcript()), [])
 
 
 def _read_directly(path: str, turn: int | None) -> OpenSession:

@@ -14,7 +14,7 @@ from ccprof.errors import UsageError
 from ccprof.model import TYPED_KINDS, Addition, Compaction, Mark, Request, Thread, ToolCall
 from ccprof.reports.calendar import Calendar
 from ccprof.reports.history import History
-from ccprof.reports.session import OpenSession, open_session
+from ccprof.reports.session import OpenSession, open_or_empty
 from ccprof.reports.viewpoint import ThreadReport, turn_numbered, viewpoint
 from ccprof.transcript.texts import Texts
 
@@ -68,7 +68,7 @@ def show(
     """The conversation on the live branch. `turns` is 7, "3-7" or "3-"; `limit` keeps the last messages."""
     return show_in(
         history,
-        open_session(history, session),
+        open_or_empty(history, session),
         turns=turns,
         prompts=prompts,
         search=search,
@@ -118,7 +118,7 @@ def show_in(
         session=session.id,
         agent=thread.agent or None,
         folder=view.folder,
-        transcript_deleted=not view.part.exists,
+        transcript_deleted=view.part.was_deleted,
         title=view.part.transcript.title or None,
         turns=thread.turns[-1].number if thread.turns else 0,
         first_turn=min(numbers, default=None),

@@ -50,7 +50,9 @@ class Viewpoint(Struct):
 
     def notes(self) -> list[str]:
         found = []
-        if not self.part.exists:
+        if not self.part.path:
+            found.append("No session matches the filters. `ccprof sessions` lists them.")
+        if self.part.was_deleted:
             found.append("The transcript has been deleted. This is what ccprof kept: names and numbers, but no text.")
         if self.turn and self.is_past and self.window.leaf not in Window(self.thread).branches:
             found.append(f"Turn {self.turn} was later undone by a rewind.")
