@@ -29,26 +29,33 @@ MIN_RATIO = 1.2
 MIN_SHARE_MOVED = 0.2
 
 
+def median(side: Amounts) -> float:
+    return percentile(sorted([value for _, value in side]), 0.5)
+
+
+def mean(side: Amounts) -> float:
+    return math.fsum([value for _, value in side]) / len(side)
+
+
 def medians_differ(
     before: Amounts, after: Amounts, *, min_ratio: float = MIN_RATIO, min_difference: float = 0.0
 ) -> bool:
     """For an amount that every turn has, such as context size. No amount may be negative."""
-    if not _enough_sessions(before, after):
+    if not enough_sessions(before, after):
+        return False
+    if not _far_apart(median(before), median(after), min_ratio, min_difference):
         return False
     old = Side([Observation(session, 0.0, value) for session, value in before])
     new = Side([Observation(session, 0.0, value) for session, value in after])
-    if not _far_apart(percentile(old.values, 0.5), percentile(new.values, 0.5), min_ratio, min_difference):
-        return False
     zero = stand_in_for_zero(old.values + new.values)
     return log_percentile_ratio(old, new, 0.5, ALPHA, zero).strength() > 1
 
 
 def means_differ(before: Amounts, after: Amounts, *, min_ratio: float = MIN_RATIO, min_difference: float = 0.0) -> bool:
     """For a rate or an amount that is often zero, such as retries, cache misses or hook time."""
-    if not _enough_sessions(before, after):
+    if not enough_sessions(before, after):
         return False
-    old_mean = math.fsum(value for _, value in before) / len(before)
-    new_mean = math.fsum(value for _, value in after) / len(after)
+    old_mean, new_mean = mean(before), mean(after)
     if not _far_apart(old_mean, new_mean, min_ratio, min_difference):
         return False
     old, new = _uncertainty(before), _uncertainty(after)
@@ -62,7 +69,7 @@ def means_differ(before: Amounts, after: Amounts, *, min_ratio: float = MIN_RATI
 
 def categories_differ(before: Labels, after: Labels, *, min_share_moved: float = MIN_SHARE_MOVED) -> bool:
     """For a label such as the model. `min_share_moved` of the turns must have gone to other labels."""
-    if not _enough_sessions(before, after):
+    if not enough_sessions(before, after):
         return False
     old_turns = Counter([label for _, label in before])
     new_turns = Counter([label for _, label in after])
@@ -74,7 +81,7 @@ def categories_differ(before: Labels, after: Labels, *, min_share_moved: float =
     return statistic > chi_square_critical(ALPHA, len(labels) - 1)
 
 
-def _enough_sessions(before: Labels, after: Labels) -> bool:
+def enough_sessions(before: Sequence[tuple[Hashable, object]], after: Sequence[tuple[Hashable, object]]) -> bool:
     return all(len({session for session, _ in side}) >= MIN_SESSIONS for side in (before, after))
 
 
