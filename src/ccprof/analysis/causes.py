@@ -27,12 +27,10 @@ class Era(NamedTuple):
 def eras(drops: Iterable[Drop]) -> list[Era]:
     """The compactions of full contexts, in order, grouped by the line that they met."""
     seen = [(observation, drop) for drop in drops if (observation := _observation(drop))]
-    seen.sort(key=lambda pair: pair[0])
+    drop_of = {id(observation): drop for observation, drop in seen}
     found = []
-    start = 0
     for regime in regimes(observation for observation, _ in seen):
-        own = [drop for _, drop in seen[start : start + len(regime.observations)]]
-        start += len(own)
+        own = [drop_of[id(observation)] for observation in regime.observations]
         found.append(Era(regime, own, median(drop.after for drop in own)))
     return found
 

@@ -37,7 +37,7 @@ class Facts(Record):
     timed: bool = False  # by the client, as against from timestamps
     summary: Bill | None = None  # an estimate of the summarising request
     rewrite: Bill | None = None
-    reread_files: list[str] = []
+    reread_files: tuple[str, ...] = ()
     reread_tokens: int = 0
 
 
@@ -202,5 +202,5 @@ def _note_rereads(thread: Thread, compactions: list[tuple[Compaction, Facts]]) -
             again = [use.path for use in call.files if use.path in lost and use.how not in CHANGES]
             if again:
                 lost.difference_update(again)
-                facts.reread_files += dict.fromkeys(again)
+                facts.reread_files += tuple(dict.fromkeys(again))
                 facts.reread_tokens += round(estimate(call))

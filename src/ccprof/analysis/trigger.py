@@ -77,16 +77,16 @@ def likely_window(listed: int | None, peak: int) -> int:
 
 
 def regimes(observations: Iterable[Observation]) -> list[Regime]:
-    """The observations in order, cut wherever the model changes or no one line can explain them."""
+    """Each model's observations, cut wherever no one line can explain them. The latest regime comes last."""
     groups: list[list[Observation]] = []
     passed = reached = 0
-    for seen in sorted(observations):
+    for seen in sorted(observations, key=lambda seen: (seen.model, seen.at)):
         passed, reached = max(passed, seen.passed), min(reached, seen.reached)
         if not groups or seen.model != groups[-1][-1].model or outgrew(passed, reached):
             groups.append([])
             passed, reached = seen.passed, seen.reached
         groups[-1].append(seen)
-    return [_regime(group) for group in groups]
+    return [_regime(group) for group in sorted(groups, key=lambda group: group[-1])]
 
 
 def outgrew(size: int, line: int) -> bool:

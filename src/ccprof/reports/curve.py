@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from ccprof.analysis.causes import Cause, blames, eras
+from ccprof.analysis.causes import Cause, blames
 from ccprof.analysis.drops import DropKind, find_drops
 from ccprof.analysis.origins import OriginKind
 from ccprof.analysis.steps import Step, steps
@@ -82,9 +82,9 @@ def context_curve(
         )
 
     model = requests[-1].model if requests else ""
-    since = max((era.drops[-1].seq for era in eras(drops)), default=0)
-    passed = [request.context for request in requests[:-1] if request.seq > since and request.model == model]
-    space = room(history, drops, Present(session.main.transcript.cwd, part.path, model, max(passed, default=0)))
+    followed = [step.previous for step in thread_steps if step.request and step.previous]
+    passed = [(request.at, request.context) for request in followed if request.model == model]
+    space = room(history, drops, Present(session.main.transcript.cwd, part.path, model, passed))
     growth = [step.request.context - step.previous.context for step in thread_steps if step.request and step.previous]
     return ContextCurve(
         session=session.id,

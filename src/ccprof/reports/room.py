@@ -33,24 +33,27 @@ class Present(NamedTuple):
     project: str
     path: str  # of a transcript, which lies beside the user's settings
     model: str
-    peak: int  # the largest size on this model that was let pass since the last compaction of a full context
+    passed: list[tuple[float, int]]  # times and sizes at which the client let a context on this model go on
 
 
 def room(history: History, drops: list[Drop], present: Present) -> Room:
     earlier = eras(drops)
-    last = earlier[-1] if earlier else None
-    if last is not None and last.drops[-1].model == present.model and not outgrew(present.peak, last.regime.high):
+    last = next((era for era in reversed(earlier) if era.drops[-1].model == present.model), None)
+    since = last.drops[-1].at if last else 0.0
+    peak = max((size for at, size in present.passed if at > since), default=0)
+    if last is not None and not outgrew(peak, last.regime.high):
         regime = last.regime
+        earlier = [era for era in earlier if era is not last]
         if regime.is_close:
-            return Room("observed", regime.tokens, regime.low, regime.high, last.floor, last, earlier[:-1])
+            return Room("observed", regime.tokens, regime.low, regime.high, last.floor, last, earlier)
         line = _predicted(history, present)
         if line is not None and regime.low <= line <= regime.high:
-            return Room("predicted", line, regime.low, regime.high, last.floor, last, earlier[:-1])
-        return Room("bounded", regime.tokens, regime.low, regime.high, last.floor, last, earlier[:-1])
+            return Room("predicted", line, regime.low, regime.high, last.floor, last, earlier)
+        return Room("bounded", regime.tokens, regime.low, regime.high, last.floor, last, earlier)
 
     floor = median(drop.after for drop in drops if drop.facts is not None and drop.model == present.model)
     line = _predicted(history, present)
-    if line is None or outgrew(present.peak, line):
+    if line is None or outgrew(peak, line):
         return Room("unknown", None, None, None, floor, None, earlier)
     return Room("predicted", line, None, None, floor, None, earlier)
 
@@ -68,4 +71,5 @@ def model_window(history: History, model: str, peak: int) -> int:
 
 def _predicted(history: History, present: Present) -> int | None:
     settings = settings_for(history, present.project, present.path, present.model)
-    return predicted_trigger(settings, model_window(history, present.model, present.peak))
+    peak = max((size for _, size in present.passed), default=0)
+    return predicted_trigger(settings, model_window(history, present.model, peak))
