@@ -110,7 +110,7 @@ def test_shifts_name_the_set_up_that_changed(ccprof):
         session.mcp_tools(["mcp__tracker__get"])
 
     def troubled(session, turn, wait):
-        session.retry(wait_s=1)
+        session.api_retry(wait_s=1)
         session.reply(seconds=wait)
         session.stop_hook("lint.sh", 2)
 
@@ -183,7 +183,7 @@ def test_a_session_across_the_cutoff_has_a_row_on_each_side_and_a_fork_only_its_
         writer.prompt()
         writer.reply()
     ccprof.save(session, fork)
-    printed = ccprof.run("compare", "--cutoff", CUTOFF, "--sessions", "--csv")
+    printed = ccprof.run("compare", "--cutoff", CUTOFF, "--per-session", "--csv")
     rows = sorted((row["side"], row["n"]) for row in csv.DictReader(io.StringIO(printed.out)))
     assert rows == [("after", "1"), ("after", "1"), ("before", "3")]
     opening = ccprof.json("compare", "--cutoff", CUTOFF, "--metric", "context")
@@ -249,3 +249,8 @@ def test_histogram_edges_rise_and_fit_the_chart(before, after):
     edges = log_edges(before, after)
     assert edges == sorted(set(edges))
     assert len(edges) < MOST_BINS
+
+
+def test_a_stream_of_releases_is_a_shift_though_each_has_one_session(ccprof):
+    ccprof.save(*(sessions(day, 5, 1, version=f"2.1.{day}")[0] for day in range(14)))
+    assert list(factors(ccprof.json("compare", "--cutoff", CUTOFF))) == ["version"]

@@ -126,11 +126,21 @@ def _label_shift(factor: str, before: Side, after: Side) -> Shift | None:
         return None
     old_turns, new_turns = Counter([label for _, label in old]), Counter([label for _, label in new])
     gains = {label: new_turns[label] / len(new) - old_turns[label] / len(old) for label in old_turns | new_turns}
-    unseen = sum(turns for label, turns in new_turns.items() if label not in old_turns) / len(new)
-    if not ((factor == "version" and unseen >= _NEW_VERSIONS_SHARE) or categories_differ(old, new)):
+    if not ((factor == "version" and _moved_on(old_turns, new_turns)) or categories_differ(old, new)):
         return None
     lost, gained = min(gains, key=gains.__getitem__), max(gains, key=gains.__getitem__)
     return Shift(factor, "name", lost, gained, old_turns[lost] / len(old), new_turns[gained] / len(new))
+
+
+def _moved_on(before: Counter[str], after: Counter[str]) -> bool:
+    """Whether most turns ran on versions not seen before, and later than the middle one of those that were."""
+    middle = sorted(map(_release, before))[len(before) // 2]
+    later = sum(turns for version, turns in after.items() if version not in before and _release(version) > middle)
+    return later >= after.total() * _NEW_VERSIONS_SHARE
+
+
+def _release(version: str) -> list[str]:
+    return [part.zfill(10) for part in version.split(".")]
 
 
 def _loaded_shift(factor: str, before: Side, after: Side) -> Shift | None:

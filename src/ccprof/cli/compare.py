@@ -29,7 +29,7 @@ _SIDES = ("cutoff", "versions", "models", "projects", "baseline")
     default="first-reply",
     help="first-reply (the default), turn (its whole length), cost (per turn) or context (at session start).",
 )
-@click.option("--sessions", "per_session", is_flag=True, help="Add a table of the sessions, each with its side.")
+@click.option("--per-session", is_flag=True, help="Add a table of the sessions, each with its side.")
 @click.option("--fail-if-slower", is_flag=True, help="Exit with status 3 if the metric rose. Needs given sides.")
 @idle_option(IDLE_S)
 @with_history
@@ -43,7 +43,7 @@ def command(history: History, output: Output, fail_if_slower: bool, **options: A
     \b
     Examples:
       ccprof compare
-      ccprof compare --cutoff 2026-04-08 --sessions
+      ccprof compare --cutoff 2026-04-08 --per-session
       ccprof compare --models sonnet opus --metric cost
       ccprof compare --baseline before-hooks
       ccprof compare --cutoff 7d --since 30d --fail-if-slower

@@ -153,9 +153,12 @@ def _commands(hooks: object) -> Iterator[str]:
 
 
 def _state_file(config_folder: str) -> str:
-    """It lies beside the default config folder, and inside any other."""
+    """It lies inside a config folder that was named, and beside the default one."""
+    inside = os.path.join(config_folder, ".claude.json")
     is_default = config_folder == os.path.realpath(os.path.expanduser("~/.claude"))
-    return os.path.join(os.path.expanduser("~") if is_default else config_folder, ".claude.json")
+    return (
+        os.path.expanduser(os.path.join("~", ".claude.json")) if is_default and not os.path.exists(inside) else inside
+    )
 
 
 def _mcp_servers(state: dict[str, Any], project: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from ccprof.render.compare_words import (
     side_name,
 )
 from ccprof.render.experiment import draw_experiment
-from ccprof.reports.comparison import CompareReport, Ratio, SessionRow, Shift, Side
+from ccprof.reports.comparison import CompareReport, Ratio, SessionRow, Shift, Side, SideName
 
 __all__ = ["FACTOR_TITLES", "draw", "headline", "shift_values"]
 
@@ -43,7 +43,7 @@ _LEVELS = " ▁▂▃▄▅▆▇█"
 _CHART_ROWS = 2
 _CHART_COLUMNS = 64
 _WIDEST_BIN = 6
-_MARGIN = len("before  ")
+_WIDEST_LABEL = 12
 _MOST_EARLIER_CHANGES = 3
 _MOST_NAMES = 4
 
@@ -73,7 +73,7 @@ def shift_values(shift: Shift) -> tuple[str, str]:
 def _shift_value(shift: Shift, value: str | float, share: float | None) -> str:
     if isinstance(value, str):
         name = units.model_name(value) if shift.factor == "model" else value
-        return f"{name} ({units.percent(share)})"
+        return f"{name} ({units.percent(share)}{'' if shift.factor == 'project' else ' of turns'})"
     texts = {
         "tokens": f"{units.tokens(value)} tokens",
         "share": units.percent(value),
@@ -115,29 +115,38 @@ def _dates(report: CompareReport) -> list[Block]:
 def _chart(report: CompareReport) -> Lines:
     """Each side's share of turns in every bin, on one scale, above an axis that both share."""
     width = min(_CHART_COLUMNS // len(report.histogram), _WIDEST_BIN)
-    shares = {
+    shares: dict[SideName, list[float]] = {
         "before": [part.before / report.before.n for part in report.histogram],
         "after": [part.after / report.after.n for part in report.histogram],
     }
     tallest = max(max(side) for side in shares.values())
+    labels = {side.side: _label(side) for side in report.rows}
+    margin = max(map(len, labels.values())) + 2
     lines: list[list[Cell]] = []
     for name, side in shares.items():
         heights = [max(round(share / tallest * 8 * _CHART_ROWS), 1) if share else 0 for share in side]
         for row in reversed(range(_CHART_ROWS)):
             marks = "".join(_LEVELS[min(max(height - 8 * row, 0), 8)] * width for height in heights)
-            lines.append([("" if row else name).ljust(_MARGIN), Span(marks, _STYLES[name])])
+            lines.append([("" if row else labels[name]).ljust(margin), Span(marks, _STYLES[name])])
     axis = ""
     for position, part in enumerate(report.histogram):
-        column = _MARGIN + position * width
+        column = margin + position * width
         if position and column > len(axis) + 1:
             axis = axis.ljust(column) + _tick(report.unit, part.start)
     return Lines([*lines, [Span(axis, "dim")]])
 
 
+def _label(side: Side) -> str:
+    name = side_name(side)
+    return name if len(name) <= _WIDEST_LABEL else f"…{name[1 - _WIDEST_LABEL :]}"
+
+
 def _tick(unit: str, value: float) -> str:
     if unit == "tokens":
         return units.tokens(value).replace(".0", "")
-    return f"${value:g}" if unit == "usd" else f"{value:g}s"
+    if unit == "usd":
+        return f"${value:g}"
+    return f"{value:g}s" if value < 600 else f"{value / 60:.0f}min" if value < 6000 else f"{value / 3600:.1f}h"
 
 
 def _like_for_like(report: CompareReport) -> list[Block]:
@@ -158,7 +167,7 @@ def _shifts(report: CompareReport) -> list[Block]:
     if not report.shifts:
         return [Paragraph("Nothing else that transcripts record differs clearly.", tight=True)] if changed else []
     title = "What else differs" + (" (suspects, not proof)" if changed else "")
-    columns = [Column("", "left"), Column("before", "left", cut="start"), Column("after", "left", cut="start")]
+    columns = [Column("", "left"), *(Column(_label(side), "left", cut="start") for side in report.rows)]
     rows = [[FACTOR_TITLES[shift.factor], *shift_values(shift)] for shift in report.shifts]
     blocks: list[Block] = [Heading(title), Table(columns, rows)]
     for shift in report.shifts:

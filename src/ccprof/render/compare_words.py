@@ -17,7 +17,7 @@ _MOVES = {
     "project": "a move to other projects",
     "context": "a change in context size",
 }
-_OTHER_SIDE_MOVES = {
+_ASPECTS = {
     "model": "the model",
     "effort": "effort",
     "speed": "fast mode",
@@ -34,7 +34,9 @@ def amount(unit: str, value: float | None) -> str:
 
 
 def factor_text(ratio: float) -> str:
-    """Two decimals below 1.2, where one would hide whether an interval holds 1."""
+    """More decimals near 1, where fewer would hide whether an interval holds it."""
+    if 0 < abs(ratio - 1) < 0.005:
+        return f"{ratio:.3f}"
     return f"{ratio:.2f}" if ratio < 1.195 else f"{ratio:.1f}" if ratio < 99.95 else f"{ratio:,.0f}"
 
 
@@ -85,9 +87,10 @@ def _where(report: CompareReport) -> str:
         return f"since the baseline of {units.day(report.cutoff)}"
     if report.cutoff is not None:
         return f"since {units.day(report.cutoff)}"
+    if report.verdict == "no_change_detected":
+        return f"from {report.before.name} to {report.after.name}"
     preposition = {"version": "on", "model": "with"}.get(report.sides_by, "in")
-    joint = "against" if report.verdict == "no_change_detected" else "than"
-    return f"{preposition} {report.after.name} {joint} {preposition} {report.before.name}"
+    return f"{preposition} {report.after.name} than {preposition} {report.before.name}"
 
 
 def _movement(report: CompareReport, percentile: str) -> str:
@@ -95,7 +98,8 @@ def _movement(report: CompareReport, percentile: str) -> str:
     ratio: Ratio | None = getattr(report, percentile)
     name = "median" if percentile == "p50" else "90th-percentile"
     size = f" ({ratio_text(ratio)}, 95% interval {interval_text(ratio.low, ratio.high)})" if ratio else ""
-    return f"the {name} {_SUBJECTS[report.metric]} went from {before} to {after}{size}"
+    values = f"went from {before} to {after}" if report.cutoff else f"is {after} against {before}"
+    return f"the {name} {_SUBJECTS[report.metric]} {values}{size}"
 
 
 def _cause(report: CompareReport) -> str:
@@ -105,7 +109,7 @@ def _cause(report: CompareReport) -> str:
     if report.cause in (None, "unclear"):
         return ""
     if report.cutoff is None:
-        return f", but the sides also differ in {listed([_OTHER_SIDE_MOVES[name] for name in report.mix_shifts])}"
+        return f", but the sides also differ in {listed([_ASPECTS[name] for name in report.mix_shifts])}"
     leading = report.mix_shifts[0]
     move = _MOVES[leading]
     if report.cause == "confounded":
@@ -113,7 +117,7 @@ def _cause(report: CompareReport) -> str:
     if report.mix_shifts == ["model"]:
         move = f"a move to a {word} model" if report.unit != "tokens" else move
     elif len(report.mix_shifts) > 1:
-        move = f"a change in {listed([_OTHER_SIDE_MOVES[name] for name in report.mix_shifts])}"
+        move = f"a change in {listed([_ASPECTS[name] for name in report.mix_shifts])}"
     if report.cause == "both":
         return f", partly from {move}, and partly because the same work got {word}"
     return f", probably from {move}, not because the same work got {word}"
@@ -144,7 +148,7 @@ def _too_few(report: CompareReport) -> str:
             f"Too few sessions to look for a change: {found} so far, and it takes {more(report.more_sessions_needed)}."
         )
     if report.cutoff is None:
-        places = (f"for {report.before.name}", f"for {report.after.name}")
+        places = (f"of {report.sides_by} {report.before.name}", f"of {report.sides_by} {report.after.name}")
     else:
         moment = "the baseline" if report.sides_by == "baseline" else units.day(report.cutoff)
         places = (f"before {moment}", f"since {moment}")

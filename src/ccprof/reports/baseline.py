@@ -155,10 +155,10 @@ def _current_project(history: History) -> str:
 def _figures(history: History, at: float) -> tuple[list[Figures], dict[str, float]]:
     figures = []
     first_turns: dict[str, float] = {}
-    for metric, (unit, _) in METRICS.items():
+    for metric, definition in METRICS.items():
         samples = [sample for sample in measure(history, metric, IDLE_S).samples if sample.turn.at < at]
         count, *summary = astuple(summarise(sample.value for sample in samples))
-        figures.append(Figures(metric, unit, count, len({sample.session for sample in samples}), *summary))
+        figures.append(Figures(metric, definition.unit, count, len({sample.session for sample in samples}), *summary))
         for sample in samples:
             first_turns[sample.session] = min(first_turns.get(sample.session, math.inf), sample.turn.at)
     return figures, first_turns

@@ -194,9 +194,9 @@ def _found_change(history: History, change: statistics.Change) -> FoundChange:
 
 
 def _explain(history: History, report: CompareReport, split: _Split) -> None:
-    # What defines the sides, or is itself the measurement, explains nothing.
-    ignored = {split.by, report.metric}
-    shifts = find_shifts(split.before, split.after, METRICS[report.metric].whole_turn)
+    metric = METRICS[report.metric]
+    ignored = {split.by, *metric.unrelated}  # what defines the sides explains nothing
+    shifts = find_shifts(split.before, split.after, metric.whole_turn)
     report.shifts = [shift for shift in shifts if shift.factor not in ignored]
     report.matched_on = likeness.matching_factors(split.before, split.after, ignored)
     report.like_for_like = likeness.like_turns(split.before, split.after, report.matched_on)

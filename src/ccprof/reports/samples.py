@@ -23,13 +23,16 @@ Reason = Literal["idle", "unanswered", "untimed", "unpriced", "no_opening"]
 class Metric(NamedTuple):
     unit: MetricUnit
     whole_turn: bool
+    unrelated: tuple[str, ...] = ()  # factors that cannot move it
 
 
+_OF_TIME = ("generation_speed", "hooks", "retries")
+_OF_REPLIES = ("cache_misses", "thinking_share", "thinking", "output")
 METRICS = {
     "first-reply": Metric("s", whole_turn=False),
     "turn": Metric("s", whole_turn=True),
-    "cost": Metric("usd", whole_turn=True),
-    "context": Metric("tokens", whole_turn=False),
+    "cost": Metric("usd", whole_turn=True, unrelated=_OF_TIME),
+    "context": Metric("tokens", whole_turn=False, unrelated=("context", *_OF_TIME, *_OF_REPLIES)),
 }
 
 
