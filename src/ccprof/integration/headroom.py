@@ -3,7 +3,13 @@
 from typing import Literal, NamedTuple
 
 from ccprof.analysis.trigger import LARGE_WINDOW, largest_usual_step, outgrew, predicted_trigger, regimes
-from ccprof.environment.settings import SMALLEST_WINDOW, CompactionSettings
+from ccprof.environment.settings import (
+    SMALLEST_WINDOW,
+    CompactionSettings,
+    compaction_settings,
+    config_folder_of,
+    settings_layers,
+)
 from ccprof.integration.summary import Summary
 from ccprof.transcript.live_input import StatusInput
 
@@ -17,13 +23,13 @@ class Room(NamedTuple):
     danger: Danger | None
 
 
-def room(given: StatusInput, summary: Summary, settings: CompactionSettings) -> Room:
+def room(given: StatusInput, summary: Summary) -> Room:
     last = summary.last
     context, output = given.context, given.output_tokens
     if context is None and last is not None:
         context, output = last.context, last.output_tokens
     thrashing: Danger | None = "thrashing" if summary.is_thrashing else None
-    line = _trigger(given, summary, settings) if context else None
+    line = _trigger(given, summary) if context else None
     if not context or line is None:
         return Room(context or None, None, thrashing)
 
@@ -33,12 +39,23 @@ def room(given: StatusInput, summary: Summary, settings: CompactionSettings) -> 
         danger = "due"
     elif left <= (largest_usual_step(summary.steps) or 0):
         danger = "step"
-    elif summary.uses_advisor and left <= context and not (last and last.advisor_calls and context > last.context):
+    elif left <= context and _has_advisor(given, summary) and not _is_doubled(context, summary):
         danger = "advisor"  # the client adds up both halves of such a request, and so sees twice the context
     return Room(context, left, thrashing or danger)
 
 
-def _trigger(given: StatusInput, summary: Summary, settings: CompactionSettings) -> int | None:
+def _has_advisor(given: StatusInput, summary: Summary) -> bool:
+    layers = settings_layers(given.project, config_folder_of(given.transcript))
+    return summary.uses_advisor or any(layer.get("advisorModel") for layer in layers)
+
+
+def _is_doubled(context: int, summary: Summary) -> bool:
+    """Whether the client's figure is already the sum that an advisor call leaves."""
+    return summary.last is not None and summary.last.advisor_calls > 0 and context > summary.last.context
+
+
+def _trigger(given: StatusInput, summary: Summary) -> int | None:
+    settings = compaction_settings(given.project, given.model, config_folder_of(given.transcript))
     if not settings.automatic:
         return None
     model_window = given.model_window or LARGE_WINDOW

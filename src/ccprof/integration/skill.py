@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from ccprof.environment.folders import make_private, write_atomically
 
-# Claude may run these without asking while the skill is in use. None prints what was said, or changes anything.
+# Claude may run these without asking while the skill is in use. Each gives a short report.
 _REPORTS = ("latency", "time", "tools", "compare", "context", "files", "compactions", "waste", "usage")
 
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from ccprof import units
 from ccprof.environment.folders import data_folder
 from ccprof.environment.hook_records import is_file_name, log_failure
-from ccprof.environment.settings import compaction_settings, config_folder_of
 from ccprof.errors import UsageError
 from ccprof.integration.checkpoint import Progress, catch_up
 from ccprof.integration.headroom import Danger, Room, room
@@ -63,8 +62,7 @@ def _chosen(listed: str | None) -> Sequence[str]:
 def _parts(given: StatusInput, segments: Sequence[str]) -> list[str]:
     progress = _progress(given)
     summary = progress.summary or Summary()
-    settings = compaction_settings(given.project, given.model, config_folder_of(given.transcript))
-    now = room(given, summary, settings)
+    now = room(given, summary)
     texts = {
         "context": _context(now, given, summary),
         "warning": _alarming(f"! {_WARNINGS[now.danger]}") if now.danger else "",
