@@ -1,10 +1,12 @@
+from functools import partial
+
 import click
 
+from ccprof.analysis.timing.turns import IDLE_S
 from ccprof.cli.options import idle_option, session_argument, with_history, with_output
 from ccprof.cli.output import Output
 from ccprof.render.time import draw
 from ccprof.reports.history import History
-from ccprof.reports.latency import IDLE_S
 from ccprof.reports.time import time
 from ccprof.reports.timeline import session_time
 
@@ -30,4 +32,5 @@ def command(history: History, output: Output, reference: str | None, idle: float
     if reference is None:
         output.show(time(history, idle=idle, limit=limit), draw)
     else:
-        output.show(session_time(history, reference, idle=idle, limit=limit, turn_limit=output.limit(12)), draw)
+        report = session_time(history, reference, idle=idle, limit=limit, turn_limit=output.limit(12))
+        output.show(report, partial(draw, most_steps=output.limit(30)))

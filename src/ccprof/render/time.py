@@ -2,8 +2,9 @@
 
 from ccprof import units
 from ccprof.render.blocks import Block, Cell, Column, Headline, Lines, Paragraph, Span, Table, bar, period_text
-from ccprof.render.waterfall import MARKS, PART_NAMES, step_name, waterfalls
-from ccprof.reports.time import PartRow, RunRow, TimeReport
+from ccprof.render.waterfall import MARKS, PART_NAMES, SHORTEST_SHOWN_S, step_name, waterfalls
+from ccprof.reports.time import PartRow, TimeReport
+from ccprof.reports.time_runs import RunRow
 from ccprof.reports.timeline import SessionTimeReport
 
 _GOES_TO = {
@@ -18,13 +19,13 @@ _GOES_TO = {
 _WORTH_A_LINE = 0.005
 
 
-def draw(report: TimeReport) -> list[Block]:
+def draw(report: TimeReport, most_steps: int = 0) -> list[Block]:
     if not report.totals.wall_s and not report.totals.away_s:
         return [Headline(headline(report)), *_away(report)]
     turns = units.counted(report.turn_count, "turn")
     if isinstance(report, SessionTimeReport):
         scope = f"{turns} of session {units.short_id(report.session)}"
-        pictures = waterfalls(report)
+        pictures = waterfalls(report, most_steps)
     else:
         scope = f"{turns} in {units.counted(report.session_count, 'session')}"
         pictures = []
@@ -60,7 +61,7 @@ def _by_size(report: TimeReport) -> list[tuple[str, float]]:
 def _buckets(report: TimeReport) -> list[Block]:
     lines: list[list[Cell]] = []
     for bucket, seconds in _by_size(report):
-        if not seconds:
+        if seconds < SHORTEST_SHOWN_S:
             continue
         share = seconds / report.totals.wall_s
         parts = [row for row in report.rows if row.bucket == bucket]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ccprof import units
 from ccprof.render.blocks import Block, Cell, Column, Heading, Lines, Span, Table, left_out
+from ccprof.reports.base import limited
 from ccprof.reports.timeline import SessionTimeReport, TimeSpan, TurnTimeline
 
 # Each bucket has a shape as well as a colour, so that a strip can be read without colour.
@@ -37,18 +38,19 @@ PART_NAMES = {
     "unrecorded": "no record",
     "away": "away",
 }
+SHORTEST_SHOWN_S = 0.005
 _STRIP_WIDTH = 48
 _STEP_WIDTH = 38
 _STEPS_OF_LONGEST = 8
-_STEPS_OF_CHOSEN = 40
 
 
-def waterfalls(report: SessionTimeReport) -> list[Block]:
+def waterfalls(report: SessionTimeReport, most_steps: int) -> list[Block]:
+    """Only a report on one turn has room for `most_steps` of its steps; 0 means all."""
     turns = [turn for turn in report.timeline if turn.spans]
     if not turns:
         return []
     if len(report.timeline) == 1 and not report.rows_left_out:
-        return _steps(turns[0], _STEPS_OF_CHOSEN)
+        return _steps(turns[0], most_steps)
     strips: list[list[Cell]] = [[Span("turn  started        length  from its start to its end", "dim")]]
     for turn in report.timeline:
         length = units.seconds(turn.totals.wall_s)
@@ -93,8 +95,8 @@ def _strip(turn: TurnTimeline) -> list[Span]:
 
 
 def _steps(turn: TurnTimeline, most: int) -> list[Block]:
-    placed = list(_placed(turn, _STEP_WIDTH))
-    longest = sorted(range(len(placed)), key=lambda index: -placed[index][2].seconds)[:most]
+    placed = [step for step in _placed(turn, _STEP_WIDTH) if step[2].seconds >= SHORTEST_SHOWN_S]
+    longest = limited(sorted(range(len(placed)), key=lambda index: -placed[index][2].seconds), most)
     rows: list[list[Cell]] = []
     for left, right, span in (placed[index] for index in sorted(longest)):
         mark, first = MARKS[span.bucket], min(round(left), _STEP_WIDTH - 1)

@@ -9,19 +9,17 @@ from datetime import datetime
 from msgspec import Struct
 
 from ccprof import units
-from ccprof.analysis.distribution import percentile
-from ccprof.analysis.timing.rows import TimeRow, subagents, time_rows
+from ccprof.analysis.timing.rows import TimeRow, subagents, time_rows, waits_for_subagent
 from ccprof.analysis.timing.spans import BUCKET_OF, Bucket
 from ccprof.analysis.timing.turns import IDLE_S
-from ccprof.model import SHELL_TOOLS, mcp_server
 from ccprof.reports.base import Period, Report, limited
 from ccprof.reports.history import History
+from ccprof.reports.time_runs import RunRow, SessionRow, background_agents, run_tables
 from ccprof.store.digest import Digest
 from ccprof.store.snapshot import Source
 
-TIME = Digest("time", 1, TimeRow, time_rows)
-SessionRow = tuple[str, TimeRow]
-_Sample = tuple[str, int, list[float]]  # a session, a turn, and lengths of runs in it
+TIME = Digest("time", 2, TimeRow, time_rows)
+_FIELD_OF = {part: f"{bucket}_s" for part, bucket in BUCKET_OF.items()}
 
 
 class TimeTotals(Struct):
@@ -43,20 +41,6 @@ class PartRow(Struct):
     part: str
     seconds: float
     share: float  # of `wall_s`
-
-
-class RunRow(Struct):
-    """Runs may overlap each other and the model, so their totals are no share of anything."""
-
-    key: str
-    n: int
-    total_s: float
-    p50_s: float
-    p90_s: float
-    p99_s: float
-    max_s: float
-    session: str  # this and the next: where the longest one is
-    turn: int
 
 
 class TurnTime(TimeTotals, kw_only=True):
@@ -95,12 +79,14 @@ class TimeReport(Report):
 
 def time(history: History, *, idle: float = IDLE_S, limit: int = 0) -> TimeReport:
     """Split the length of all turns into buckets. `limit` applies to each list but `rows`."""
-    report = summed_up(history, _rows_in(history, idle), idle, limit)
+    rows = [(source.session, row) for source, rows in time_in(history, idle) for row in rows]
+    report = summed_up(history, rows, idle, limit)
     report.warnings = history.warnings()
     return report
 
 
-def _rows_in(history: History, idle: float) -> list[SessionRow]:
+def time_in(history: History, idle: float = IDLE_S) -> list[tuple[Source, list[TimeRow]]]:
+    """Each transcript's rows that pass the filters."""
     cached = list(history.unfiltered_rows(TIME))
     agent_files: dict[str, dict[str, Source]] = defaultdict(dict)
     for source in history.library.snapshot().sources:
@@ -116,11 +102,17 @@ def _rows_in(history: History, idle: float) -> list[SessionRow]:
         else:
             is_stale = any(row.length_s > min(idle, IDLE_S) for row in rows)
         if is_stale:
-            others = (file for file in files if file is not source) if source.kind == "main" else ()
-            agents = [thread for file in others for thread in subagents(history.transcript(file))]
-            rows = time_rows(history.transcript(source), idle, agents)
-        found += [(source.session, row) for row in history.passing(rows)]
+            rows = _derived_anew(history, source, idle, files)
+        found.append((source, history.passing(rows)))
     return found
+
+
+def _derived_anew(history: History, source: Source, idle: float, agent_files: list[Source]) -> list[TimeRow]:
+    transcript = history.transcript(source)
+    if not any(map(waits_for_subagent, transcript.threads)):
+        return time_rows(transcript, idle)
+    others = (history.transcript(file) for file in agent_files if file is not source)
+    return time_rows(transcript, idle, [thread for other in others for thread in subagents(other)])
 
 
 def _at_work(files: list[Source], rows: list[TimeRow]) -> list[Source]:
@@ -145,7 +137,7 @@ def summed_up(history: History, rows: list[SessionRow], idle: float, limit: int)
     away.sort(key=lambda found: -found[2].seconds)
     totals = TimeTotals(**_bucket_totals(parts), away_s=math.fsum(silence.seconds for _, _, silence in away))
     longest = limited(sorted(turns, key=lambda found: -found[1].wall_s), limit)
-    runs = _run_samples(turns)
+    runs = run_tables(turns, limit)
     moment = history.calendar.moment
     return TimeReport(
         period=history.period(row.at for _, row in turns),
@@ -155,19 +147,19 @@ def summed_up(history: History, rows: list[SessionRow], idle: float, limit: int)
         silence_count=len(away),
         totals=totals,
         rows=[PartRow(BUCKET_OF[part], part, parts[part], parts[part] / totals.wall_s) for part in _used(parts)],
-        tools=_run_rows(runs["tool"], limit),
-        commands=_run_rows(runs["command"], limit),
-        mcp_servers=_run_rows(runs["server"], limit),
-        hooks=_run_rows(runs["hook"], limit),
-        subagents=_run_rows(runs["subagent"], limit),
-        background_agents=_run_rows(_background_samples(rows), limit),
-        waits=_run_rows(runs["wait"], limit),
+        tools=runs["tool"],
+        commands=runs["command"],
+        mcp_servers=runs["server"],
+        hooks=runs["hook"],
+        subagents=runs["subagent"],
+        background_agents=background_agents(rows, limit),
+        waits=runs["wait"],
         turns=[turn_time(history, session, row) for session, row in longest],
         away=[
             AwayRow(session, row.number, moment(silence.at), silence.seconds, silence.part, silence.label)
             for session, row, silence in limited(away, limit)
         ],
-        notes=_notes(parts, math.fsum(row.compaction_after_s for _, row in turns)),
+        notes=_notes(parts, [row for _, row in turns]) + _untimed_agents(rows),
     )
 
 
@@ -181,9 +173,6 @@ def turn_time(history: History, session: str, row: TimeRow) -> TurnTime:
     )
 
 
-_FIELD_OF = {part: f"{bucket}_s" for part, bucket in BUCKET_OF.items()}
-
-
 def _bucket_totals(parts: dict[str, float]) -> dict[str, float]:
     totals = {"wall_s": math.fsum(parts.values())}
     for part, seconds in parts.items():
@@ -195,57 +184,7 @@ def _used(parts: dict[str, float]) -> Iterable[str]:
     return (part for part in BUCKET_OF if parts.get(part))
 
 
-def _run_samples(turns: list[SessionRow]) -> dict[str, dict[str, list[_Sample]]]:
-    """Each table's samples, by key. A shell call is in two tables, and so is an MCP call."""
-    grouped: dict[tuple[str, str, str], list[_Sample]] = defaultdict(list)
-    for session, row in turns:
-        for group in row.groups:
-            grouped[group.kind, group.name, group.subject].append((session, row.number, group.seconds))
-    tables: dict[str, dict[str, list[_Sample]]] = defaultdict(lambda: defaultdict(list))
-    for (kind, name, subject), samples in grouped.items():
-        if kind == "hook":
-            tables["hook"][f"{subject}: {name}"] += samples
-        elif kind in ("approval", "answer"):
-            tables["wait"][f"{kind}: {name}"] += samples
-        else:
-            tables[kind][name] += samples
-        if kind == "tool" and name in SHELL_TOOLS:
-            tables["command"][subject or "(unknown)"] += samples
-        elif kind == "tool" and (server := mcp_server(name)):
-            tables["server"][server] += samples
-    return tables
-
-
-def _background_samples(rows: list[SessionRow]) -> dict[str, list[_Sample]]:
-    """A sample for each subagent that was left running: its length by its own file."""
-    worked: dict[tuple[str, str], float] = defaultdict(float)
-    for session, row in rows:
-        if row.agent:
-            worked[session, row.agent] += row.wall_s
-    samples: dict[str, list[_Sample]] = defaultdict(list)
-    for session, row in rows:
-        for agent, name in row.launched.items():
-            if (session, agent) in worked:
-                samples[name].append((session, 0 if row.agent else row.number, [worked.pop((session, agent))]))
-    return samples
-
-
-def _run_rows(table: dict[str, list[_Sample]], limit: int) -> list[RunRow]:
-    """The largest totals first. Under a limit, the one with the longest run is never left out."""
-    rows = []
-    for key, samples in table.items():
-        lengths = sorted([length for _, _, seconds in samples for length in seconds])
-        session, turn, _ = next(sample for sample in samples if lengths[-1] in sample[2])
-        tail = (percentile(lengths, 0.5), percentile(lengths, 0.9), percentile(lengths, 0.99), lengths[-1])
-        rows.append(RunRow(key, len(lengths), math.fsum(lengths), *tail, session, turn))
-    rows.sort(key=lambda row: (-row.total_s, row.key))
-    shown = limited(rows, limit)
-    if 1 < limit < len(rows) and (slowest := max(rows, key=lambda row: row.max_s)) not in shown:
-        shown[-1] = slowest
-    return shown
-
-
-def _notes(parts: dict[str, float], compaction_after_s: float) -> list[str]:
+def _notes(parts: dict[str, float], turns: list[TimeRow]) -> list[str]:
     notes = []
     if parts.get("thinking") or parts.get("writing"):
         notes.append(
@@ -254,6 +193,14 @@ def _notes(parts: dict[str, float], compaction_after_s: float) -> list[str]:
         )
     if parts.get("tool_or_approval"):
         notes.append("Where no record marks a tool's start, its time includes any wait for approval and silent hooks.")
-    if compaction_after_s:
+    if quiet := math.fsum(each.seconds for row in turns for each in row.silences if each.part == "subagent"):
+        notes.append(f"Of the time away, {units.seconds(quiet)} was in subagents that left no record of work in it.")
+    if compaction_after_s := math.fsum(row.compaction_after_s for row in turns):
         notes.append(f"Not counted: {units.seconds(compaction_after_s)} of compaction between turns.")
     return notes
+
+
+def _untimed_agents(rows: list[SessionRow]) -> list[str]:
+    launched = {(session, agent) for session, row in rows for agent in row.launched}
+    untimed = launched - {(session, row.agent) for session, row in rows if row.agent}
+    return [f"Not timed: {units.counted(len(untimed), 'background agent')} with no transcript here."] if untimed else []

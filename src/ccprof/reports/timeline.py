@@ -121,9 +121,8 @@ def _agent_timelines(
         timeline = [_timeline(history, session.id, each, turn_row(each)) for each in timed_turns(thread, idle, agents)]
         if timeline:
             name = thread.agent_type or (call.subject if call else "")
-            found.append(
-                AgentTimeline(thread.agent, name, bool(call and call.background), call and call.id, turn, timeline)
-            )
+            background, call_id = (call.background, call.id) if call else (False, None)
+            found.append(AgentTimeline(thread.agent, name, background, call_id, turn, timeline))
     return sorted(found, key=lambda agent: agent.timeline[0].started_at.timestamp())
 
 

@@ -42,7 +42,7 @@ class Claims:
         # The length of thinking is known but not its place. It nearly always opens the reply.
         began = request.at - request.thinking_s
         if began > start + 0.001:
-            add(Span(start, began, "waiting", model, rank))
+            add(Span(start, began, "writing" if request.sent_at is None else "waiting", model, rank))
             start = began
         thought_until = request.at
         if request.thinking_blocks > 1:

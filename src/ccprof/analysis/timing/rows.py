@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from msgspec import field
+
 from ccprof.analysis.timing.spans import Records, RunKind, records_by_turn
 from ccprof.analysis.timing.turns import IDLE_S, TimedTurn, time_away, timed_turns
-from ccprof.model import SHELL_TOOLS, Record, Thread, Transcript
+from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, Record, Thread, Transcript
 
 _NOISE_S = 0.001  # timestamps have milliseconds
 
@@ -33,10 +35,10 @@ class TimeRow(Record):
     number: int
     length_s: float  # with time away
     agent: str = ""
-    parts: dict[str, float] = {}
-    groups: list[RunGroup] = []
-    silences: list[Silence] = []
-    launched: dict[str, str] = {}  # the type of each subagent that it left running, by id
+    parts: dict[str, float] = field(default_factory=dict)
+    groups: list[RunGroup] = field(default_factory=list)
+    silences: list[Silence] = field(default_factory=list)
+    launched: dict[str, str] = field(default_factory=dict)  # the type of each subagent that it left running, by id
     compaction_after_s: float = 0.0  # `/compact` and idle compaction, which are part of no turn
 
     @property
@@ -49,7 +51,7 @@ class TimeRow(Record):
 def time_rows(transcript: Transcript, idle_s: float = IDLE_S, agents: Sequence[Thread] = ()) -> list[TimeRow]:
     """`agents` are subagents in other files."""
     agents = [*agents, *subagents(transcript)]
-    rows = []
+    rows: list[TimeRow] = []
     for thread in transcript.threads:
         if thread.kind == "main":
             rows += map(turn_row, timed_turns(thread, idle_s, agents))
@@ -60,6 +62,10 @@ def time_rows(transcript: Transcript, idle_s: float = IDLE_S, agents: Sequence[T
 
 def subagents(transcript: Transcript) -> list[Thread]:
     return [thread for thread in transcript.threads if thread.kind == "subagent"]
+
+
+def waits_for_subagent(records: Records | Thread) -> bool:
+    return any(call.name in AGENT_TOOLS and not call.background for call in records.calls)
 
 
 def turn_row(timed: TimedTurn) -> TimeRow:
@@ -93,7 +99,8 @@ def agent_rows(thread: Thread, idle_s: float, agents: Sequence[Thread]) -> list[
             records = by_turn.get(turn.number) or Records()
             row = TimeRow(turn.at, _model(records), turn.number, max(turn.ended_at - turn.at, 0.0), thread.agent)
             away = time_away(turn, records, idle_s, agents)
-            row.silences = [Silence(start, end - start, "", "") for start, end in away]
+            pending = "subagent" if away and waits_for_subagent(records) else ""
+            row.silences = [Silence(start, end - start, pending, "") for start, end in away]
             row.launched = _launched(records)
             rows.append(row)
     return rows

@@ -26,8 +26,10 @@ def signs_of_work(records: Records | Thread, agents: Sequence[Thread]) -> list[I
     signs = [(mark.at, mark.at + mark.wait_s) for mark in records.marks]
     for request in records.requests:
         moments += (request.asked_at, request.sent_at, request.at, request.ended_at)
-    for timed in (*records.hooks, *records.compactions):
-        moments += (timed.at, timed.at - (timed.duration_s or 0.0))
+    for hook in records.hooks:
+        moments += (hook.at - (hook.duration_s or 0.0), hook.at)
+    for compaction in records.compactions:
+        moments += (compaction.at - (compaction.duration_s or 0.0), compaction.at)
     for call in records.calls:
         moments += (call.at, call.started_at, call.active_until, call.ended_at)
         if call.ended_at is not None and call.own_s is not None:
