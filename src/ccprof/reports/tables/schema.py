@@ -98,7 +98,7 @@ TABLES: dict[str, tuple[Column, ...]] = {
         _field("replied_at", "time", "The end of its first block", "at"),
         _field("ended_at", "time", "The end of its last block"),
         _field("context_tokens", "integer", "The size of its context", "value.context"),
-        _tokens("input_tokens", "Not cached; like the next four, with any advisor's"),
+        _tokens("input_tokens", "Not cached; these counts include an advisor's"),
         _tokens("output_tokens", "With thinking"),
         _tokens("cache_read_tokens", "Read from the cache"),
         _tokens("cache_write_tokens", "Written to the cache"),
