@@ -4,13 +4,14 @@ The most complete copy wins, then the one in the likelier original. Every transc
 on its own, so the order in which files arrive does not matter.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from zlib import crc32
 
 from ccprof.model import Compaction, Mark, Request, Thread, Transcript, Turn
 
 Key = tuple[str, int]
-Claims = dict[Key, tuple[int, ...]]
+Claims = dict[Key, tuple[tuple[int, ...], Request | Turn | Compaction | Mark]]  # how complete a copy is, and the copy
 _ANY_USAGE = 0  # with a response's id: the key under which a zeroed copy meets the real one
 _NO_REQUEST = -1
 
@@ -26,46 +27,35 @@ def fingerprints(transcript: Transcript) -> list[int]:
 
 
 def claims(transcript: Transcript) -> Claims:
-    """How complete this transcript's copy of each item is."""
     found: Claims = {}
     for thread in transcript.threads:
-        for key, strength, item in _items(thread):
-            found[key] = strength
-            if isinstance(item, Request):
-                found[item.id, _ANY_USAGE] = strength
+        # A side question's file replays its parent's messages; progress lines repeat a subagent's own file.
+        standing = -1 if thread.embedded else int(thread.kind == "main")
+        for request in thread.requests:
+            recorded = (request.context > 0, request.finished, request.output_tokens, request.call_count)
+            claim = (*recorded, standing, request.sent_at is not None), request
+            found[request.id, _ANY_USAGE] = found[request.id, request.opening_context] = claim
+        branches = thread.branches
+        requests_by_turn = Counter([branches[request.branch].turn for request in thread.requests])
+        for turn in thread.turns:
+            found[turn.id, _NO_REQUEST] = (standing, requests_by_turn[turn.number]), turn
+        events: list[Compaction | Mark] = [*thread.compactions, *thread.marks]
+        for event in events:
+            found[event.id, _NO_REQUEST] = (standing,), event
     return found
 
 
-def mark_inherited(transcript: Transcript, rivals: Iterable[tuple[Claims, bool]]) -> None:
+def mark_inherited(transcript: Transcript, own: Claims, rivals: Iterable[tuple[Claims, bool]]) -> None:
     """Flag what a rival owns. Each rival comes with whether it is the likelier original."""
-    rivals = list(rivals)
+    for theirs, is_earlier in rivals:
+        for key in own.keys() & theirs.keys():
+            strength, item = own[key]
+            if key[1] == _ANY_USAGE and isinstance(item, Request) and item.opening_context:
+                continue
+            if theirs[key][0] > strength or (is_earlier and theirs[key][0] == strength):
+                item.inherited = True
     for thread in transcript.threads:
-        for key, strength, item in _items(thread):
-            item.inherited = any(
-                key in theirs and (theirs[key], is_earlier) > (strength, False) for theirs, is_earlier in rivals
-            )
         _pass_on(thread)
-
-
-def _items(thread: Thread) -> Iterator[tuple[Key, tuple[int, ...], Request | Turn | Compaction | Mark]]:
-    # A side question's file replays its parent's messages; progress lines repeat a subagent's own file.
-    standing = -1 if thread.embedded else int(thread.kind == "main")
-    requests_by_turn: dict[int, int] = {}
-    for request in thread.requests:
-        turn_number = thread.turn_of(request)
-        requests_by_turn[turn_number] = requests_by_turn.get(turn_number, 0) + 1
-        recorded = (request.context > 0, request.finished, request.output_tokens, request.call_count)
-        yield (
-            (request.id, request.opening_context),
-            (*recorded, standing, request.sent_at is not None),
-            request,
-        )
-    for turn in thread.turns:
-        yield (turn.id, _NO_REQUEST), (standing, requests_by_turn.get(turn.number, 0)), turn
-    for compaction in thread.compactions:
-        yield (compaction.id, _NO_REQUEST), (standing,), compaction
-    for mark in thread.marks:
-        yield (mark.id, _NO_REQUEST), (standing,), mark
 
 
 def _pass_on(thread: Thread) -> None:

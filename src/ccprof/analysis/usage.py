@@ -54,23 +54,31 @@ def roll_up(thread: Thread, requests: Iterable[Request]) -> list[UsageSlice]:
     slices: list[UsageSlice] = []
     last_key = None
     for request in requests:
-        context = request.context
+        at, context = request.at, request.context
         if request.inherited or not (context or request.output_tokens):
             continue
         key = (
-            request.at // SLOT_S, (context - 1) // _BAND, request.model, request.version, request.git_branch,
+            at // SLOT_S, (context - 1) // _BAND, request.model, request.version, request.git_branch,
             request.effort, request.skill, request.fast, request.us_only,
         )  # fmt: skip
         if key != last_key:
             last_key = key
             current = _empty(thread, request, thread.kind, request.model, context)
             slices.append(current)
-        else:
-            _widen(current, request.at, context)
+        elif at > current.last_at:
+            current.last_at = at
+        elif at < current.at:
+            current.at = at
+        if context > current.most_context:
+            current.most_context = context
+        elif context < current.least_context:
+            current.least_context = context
         current.requests += 1
-        current.unfinished += not request.finished
-        current.web_searches += request.web_searches or request.tool_searches
         _add_tokens(current, request)
+        if not request.finished:
+            current.unfinished += 1
+        if request.web_searches or request.tool_searches:
+            current.web_searches += request.web_searches or request.tool_searches
         if request.extras:
             slices += [_charged(thread, request, charge) for charge in request.extras]
     return slices
@@ -81,17 +89,6 @@ def _empty(thread: Thread, request: Request, role: str, model: str, context: int
         request.at, request.at, role, thread.agent, model, request.version, request.git_branch, request.effort,
         request.skill, request.fast, request.us_only, context, context,
     )  # fmt: skip
-
-
-def _widen(part: UsageSlice, at: float, context: int) -> None:
-    if at > part.last_at:
-        part.last_at = at
-    elif at < part.at:
-        part.at = at
-    if context > part.most_context:
-        part.most_context = context
-    elif context < part.least_context:
-        part.least_context = context
 
 
 def _add_tokens(part: UsageSlice, used: Request | Charge) -> None:

@@ -25,6 +25,8 @@ _OWN_OPTIONS = ("--help", "-h", "--version")
 _INTERRUPTED = 130
 _ASCII_FOR = {
     "…": "~",
+    "┤": "|",
+    "╌": "-",
     "·": ".",
     "→": ">",
     "●": "*",

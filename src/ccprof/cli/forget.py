@@ -14,7 +14,7 @@ from ccprof.reports.history import History
 def command(history: History, yes: bool) -> None:
     """Delete what ccprof kept, after asking.
 
-    Removes stored numbers, archives and saved state for good, from every folder that was ever read unless
+    Removes stored numbers, archives, baselines and saved state for good, from every folder that was ever read unless
     --dir names some. Several filters must all match. Transcripts are never touched.
 
     \b

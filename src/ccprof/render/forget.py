@@ -19,5 +19,8 @@ def draw(chosen: Forgetting) -> list[Block]:
     return [
         Headline(f"This deletes what ccprof keeps of {sessions}{when}."),
         *(Paragraph(project, bullet="  ", tight=True) for project in named),
-        Paragraph(f"It cannot be undone, and they will not be read again.{later} Transcripts are not touched."),
+        Paragraph(
+            f"Their archives and baselines go too. It cannot be undone, and they will not be read again.{later}"
+            " Transcripts are not touched."
+        ),
     ]

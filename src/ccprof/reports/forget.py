@@ -5,6 +5,7 @@ from contextlib import closing
 
 from msgspec import Struct
 
+from ccprof.environment.baselines import forget_in_baselines
 from ccprof.environment.hook_records import forget_records
 from ccprof.errors import UsageError
 from ccprof.reports.base import Period
@@ -42,9 +43,11 @@ def to_forget(history: History) -> Forgetting:
 
 
 def forget(history: History, chosen: Forgetting) -> None:
-    """Remove rows, archives and saved state for good. Transcripts are left alone. Closes `history`."""
+    """Remove rows, archives, baselines and saved state for good. Transcripts are left alone. Closes `history`."""
     home = history.library.home
     history.library.close()
     with explained(home), closing(connect(home)) as database:
         forget_records(home, set(chosen.sessions), chosen.before)
+        whole_projects = () if history.query.session else chosen.projects
+        forget_in_baselines(home, sessions=set(chosen.sessions), projects=whole_projects, before=chosen.before)
         forget_sessions(database, home, set(chosen.sessions), chosen.before)

@@ -77,19 +77,13 @@ def scan(files: list[FoundFile], job: Job) -> Iterator[list[Scanned]]:
 
 def _scan_batch(files: list[FoundFile], job: Job) -> list[Scanned]:
     results = []
-    collecting = gc.isenabled()
-    gc.disable()  # the collector would walk the fold's many small objects again and again
-    try:
-        for file in files:
-            try:
-                results.append(Scanned(file, entry_for(read_transcript(file.path), job)))
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                results.append(Scanned(file, failure=error.strerror or str(error)))
-    finally:
-        if collecting:
-            gc.enable()
+    for file in files:
+        try:
+            results.append(Scanned(file, entry_for(read_transcript(file.path), job)))
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            results.append(Scanned(file, failure=error.strerror or str(error)))
     return results
 
 
@@ -129,6 +123,7 @@ def _scan_in_parallel(batches: dict[int, list[FoundFile]], job: Job, workers: in
 
 
 def _start_worker() -> None:
+    gc.disable()  # nothing that a worker makes is left in a cycle
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -13,6 +13,7 @@ from ccprof.store.database import damaged, explained, writing
 from ccprof.store.digest import Digest, Row
 from ccprof.store.overlaps import has_unlinked, link
 
+_RECENT_LEDGERS = 128
 _decode_ledger = msgspec.msgpack.Decoder(Transcript).decode
 
 
@@ -72,15 +73,19 @@ class Snapshot:
         for identity, rival in database.execute("SELECT transcript, rival FROM overlaps ORDER BY 1, 2"):
             if rival in by_id:
                 self._rivals.setdefault(identity, []).append(by_id[rival])
-        self._claims: dict[int, Claims] = {}
+        self._recent: dict[int, tuple[Transcript, Claims]] = {}
         self._derived: dict[tuple[int, str], tuple[str, bytes]] = {}
 
     def transcript(self, source: Source) -> Transcript:
         """A transcript's ledger, with the copies that another one owns marked as inherited."""
-        transcript = self._ledger(source)
-        if rivals := self._rivals.get(source.id):
-            seniority = source.seniority()
-            mark_inherited(transcript, [(self._claims_of(rival), rival.seniority() < seniority) for rival in rivals])
+        rivals = self._rivals.get(source.id)
+        if not rivals:
+            return self._ledger(source)
+        transcript, own = self._with_claims(source)
+        seniority = source.seniority()
+        mark_inherited(
+            transcript, own, ((self._with_claims(rival)[1], rival.seniority() < seniority) for rival in rivals)
+        )
         return transcript
 
     def rows(self, digest: Digest[Row], sources: Sequence[Source]) -> Iterator[tuple[Source, list[Row]]]:
@@ -125,7 +130,11 @@ class Snapshot:
         with explained(self._folder):
             return load_ledger(self._database, self._folder, source)
 
-    def _claims_of(self, source: Source) -> Claims:
-        if source.id not in self._claims:
-            self._claims[source.id] = claims(self._ledger(source))
-        return self._claims[source.id]
+    def _with_claims(self, source: Source) -> tuple[Transcript, Claims]:
+        """Rivals are mostly neighbours, so the last few are worth keeping."""
+        if source.id not in self._recent:
+            if len(self._recent) >= _RECENT_LEDGERS:
+                del self._recent[next(iter(self._recent))]
+            ledger = self._ledger(source)
+            self._recent[source.id] = ledger, claims(ledger)
+        return self._recent[source.id]

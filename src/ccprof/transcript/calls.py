@@ -4,6 +4,7 @@ from bisect import bisect_left
 from contextlib import suppress
 from operator import attrgetter
 from typing import Any, Literal
+from zlib import crc32
 
 import msgspec
 
@@ -29,8 +30,7 @@ _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
     "user_permanent": "rule_or_asked",  # a saved rule gives the same value as "always allow"
 }
 _UNDERSTOOD = frozenset({*_FILE_TOOLS, *SHELL_TOOLS, *AGENT_TOOLS, "Skill"})
-_REFUSAL = b"The user doesn't want to"
-_QUOTE = ord('"')
+_REFUSAL = b"\"The user doesn't want to"
 _decode_arguments = msgspec.json.Decoder(Arguments).decode
 _decode_parts = msgspec.json.Decoder(list[Part]).decode
 _LONGEST_NAME = 100
@@ -85,20 +85,27 @@ def _read_arguments(call: ToolCall, raw: msgspec.Raw, cwd: str) -> str | None:
 
 
 def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: float) -> None:
-    text, images = _result_text(bytes(block.content))
+    text, images = bytes(block.content), 0
+    if not text.startswith(b'"'):
+        text, images = _joined_parts(text)
+    if state.all_ascii:
+        text = _unescaped(state, text)
+    size = len(text) - 2
+    if at > branch.turn.ended_at:
+        branch.turn.ended_at = at
     call = state.calls.get(block.tool_use_id or "")
     if call is None:  # its call is in another file, or was lost; it fills the context all the same
-        state.add(branch, at, "injected", len(text), "tool result").images = images
+        state.add(branch, at, "injected", size, "tool result").images = images
         return
     if call.result_seq is not None:
         return
     call.result_seq = state.seq
     call.ended_at = at
-    call.result_size = len(text)
+    call.result_size = size
     if images:
         call.result_images = images
     if call.input_number:
-        call.result_number = state.numbers.setdefault(hash(text), len(state.numbers) + 1)
+        call.result_number = state.numbers.setdefault(crc32(text) << 32 | size, len(state.numbers) + 1)
     if line.permission_decision is not None:
         call.approval = _APPROVALS.get(line.permission_decision.source, "automatic")
     if block.is_error:
@@ -111,27 +118,28 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
         call.files = () if call.background else really_printed(call.files, text)
 
 
-def _result_text(content: bytes) -> tuple[bytes, int]:
-    """A result's text with its JSON escapes still in it, and how many images come with it."""
-    images = 0
-    if content and content[0] == _QUOTE:
-        text = content[1:-1]
-    else:
-        try:
-            parts = _decode_parts(content)
-        except REFUSALS:
-            return content, 0
-        images = sum(part.type in ("image", "document") for part in parts)
-        text = b"".join(bytes(part.text)[1:-1] for part in parts)
-    if text.isascii() and text.find(b"\\u") >= 0:  # another program saved the file, and escaped all that is not ASCII
+def _joined_parts(content: bytes) -> tuple[bytes, int]:
+    """A result that is a list, as one JSON string, and how many images come with it."""
+    try:
+        parts = _decode_parts(content)
+    except REFUSALS:
+        return b'""', 0
+    images = sum(part.type in ("image", "document") for part in parts)
+    return b'"%b"' % b"".join(bytes(part.text)[1:-1] for part in parts), images
+
+
+def _unescaped(state: State, text: bytes) -> bytes:
+    """A JSON string as the client spells it, in case another program saved the file and escaped all but ASCII."""
+    state.all_ascii = text.isascii()
+    if state.all_ascii and text.find(b"\\u") >= 0:
         with suppress(*REFUSALS):
-            text = msgspec.json.encode(msgspec.json.decode(b'"%b"' % text))[1:-1]
-    return text, images
+            return msgspec.json.encode(msgspec.json.decode(text))
+    return text
 
 
 def really_printed(files: tuple[FileUse, ...], output: bytes) -> tuple[FileUse, ...]:
     """Leave out what the output shows to be missing: a later command can hide the exit status."""
-    if not output or output.startswith(b"(Bash completed with no output)"):
+    if output.startswith((b'""', b'"(Bash completed with no output)', b"<bash-stdout></")):
         return ()
     missing = b" ".join(before.rpartition(b": ")[2] for before in output.split(b": No such file")[:-1])
     return tuple(use for use in files if base_name(use.path).encode() not in missing)

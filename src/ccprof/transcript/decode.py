@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -33,14 +34,13 @@ _LENIENT = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, strict=
 
 
 def lines_in(raw: bytes) -> list[Line]:
-    try:
-        return [decode_line(raw)]
-    except REFUSALS:
-        return salvage(raw).lines
+    return salvage(raw).lines
 
 
 def salvage(raw: bytes) -> Salvage:
-    """Read a line with a BOM, a lone surrogate or a value of the wrong type, or the whole records in a bad one."""
+    """Read any line: with a BOM, a lone surrogate or a value of the wrong type, or the whole records in a bad one."""
+    with suppress(*REFUSALS):
+        return Salvage([decode_line(raw)])
     text = raw.decode("utf-8-sig", "replace").strip()
     if not text:
         return Salvage([])

@@ -36,19 +36,14 @@ def read_user(state: State, branch: OpenBranch, line: Line, at: float) -> OpenBr
     content = line.message.content if line.message is not None else None
     if not content:
         return branch
-    has_results = False
-    if type(content) is list:
-        for block in content:
-            if block.type == "tool_result":
-                has_results = True
-                read_result(state, branch, line, block, at)
-    if not has_results:
-        branch = _read_text(state, branch, line, content, at)
+    if type(content) is list and len(content) == 1 and content[0].type == "tool_result":  # by far the most common
+        read_result(state, branch, line, content[0], at)
+    elif type(content) is list and (results := [block for block in content if block.type == "tool_result"]):
+        for block in results:
+            read_result(state, branch, line, block, at)
+        _read_feedback(state, branch, content, at)
     else:
-        if at > branch.turn.ended_at:
-            branch.turn.ended_at = at
-        if len(content) > 1:
-            _read_feedback(state, branch, content, at)
+        branch = _read_text(state, branch, line, content, at)
     thread = branch.thread
     thread.leaf = branch
     if at > thread.input_at:
@@ -132,8 +127,7 @@ def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list
     elif kind == "shell":
         state.shell_files = shell.printed_files(as_typed(text)[1:], line.cwd or "")
     elif kind == "command_output" and text.startswith("<bash-stdout>"):
-        printed_nothing = text.startswith("<bash-stdout></")
-        addition.files = () if printed_nothing else really_printed(state.shell_files, text.encode())
+        addition.files = really_printed(state.shell_files, text.encode())
         state.shell_files = ()
     elif kind == "command_output" and branch.turn.kind == "command":
         thread.awaiting = False

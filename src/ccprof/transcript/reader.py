@@ -1,14 +1,19 @@
 """Stream one file into the fold, from its start or from where the last read stopped."""
 
+import gc
 import gzip
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from io import BufferedIOBase, BufferedReader, FileIO
+from typing import NamedTuple
 
 import msgspec
 
 from ccprof.model import Problem, Transcript
-from ccprof.transcript.decode import REFUSALS, decode_line, salvage
+from ccprof.transcript.decode import REFUSALS, Salvage, decode_line, salvage
 from ccprof.transcript.fold import Fold
 from ccprof.transcript.layout import identify, meta_file
 from ccprof.transcript.records import AgentMeta
@@ -16,10 +21,16 @@ from ccprof.transcript.records import AgentMeta
 # Raise it when a change to this package alters what is read: surviving transcripts are then read again.
 READER_VERSION = 1
 LINE_LIMIT = 128 * 1024 * 1024
+_EVERYTHING = 1 << 62
 _CHUNK = 4 * 1024 * 1024
 _BUFFER = 256 * 1024
 _PROBLEMS_KEPT = 20
 _SEAM = 256  # bytes before the stopping point that must be unchanged to go on from there
+
+
+class _Seam(NamedTuple):
+    checksum: int = 0
+    ends_line: bool = True
 
 
 def open_transcript(path: str) -> BufferedIOBase:
@@ -46,7 +57,7 @@ class Reader:
         if start:
             self.offset = start
             with open_transcript(path) as file:
-                self._seam = self._checksum(file)
+                self._seam = self._last_bytes(file)
 
     def read(self) -> Transcript:
         """The transcript as the file now stands. Later calls may change the object returned."""
@@ -58,73 +69,78 @@ class Reader:
             _read_agent_meta(self.path, transcript)
         return transcript
 
-    def advance(self, budget: int | None = None) -> bool:
+    def advance(self, budget: int = _EVERYTHING) -> bool:
         """Fold the new lines, stopping after about `budget` bytes. Returns whether the end was reached."""
         with open_transcript(self.path) as file:
             try:
                 if self.offset and not self._can_go_on(file):
                     self._restart()
                     file.seek(0)
-                reached_end = self._fold_lines(file, None if budget is None else self.offset + budget)
-                self._seam = self._checksum(file)
+                with _collector_paused():
+                    return self._fold_lines(file, self.offset + budget)
             except (EOFError, zlib.error) as error:
                 raise OSError(f"the archive is damaged: {error}") from error
-        return reached_end
 
     def _restart(self) -> None:
         kind, session, agent = identify(self.path)
         self.fold = Fold(Transcript(session, kind), agent, os.stat(self.path).st_mtime)
         self.offset = 0
-        self._line_number = 0
-        self._seam = 0
+        self._line_number = 1  # of the line at `offset`
+        self._seam = _Seam()
         self._settled = False
-        self._inside_line = False
 
     def _can_go_on(self, file: BufferedIOBase) -> bool:
-        if self._checksum(file) != self._seam:
+        if self._last_bytes(file) != self._seam:
             return False
         if self._settled and file.read(1):
             return False
         file.seek(self.offset)
         return True
 
-    def _checksum(self, file: BufferedIOBase) -> int:
+    def _last_bytes(self, file: BufferedIOBase) -> _Seam:
         if self.path.endswith(".gz"):  # an archive never grows, and seeking back would unpack it again
-            return 0
+            return _Seam()
         file.seek(max(self.offset - _SEAM, 0))
-        return zlib.crc32(file.read(min(self.offset, _SEAM)))
+        last = file.read(min(self.offset, _SEAM))
+        return _Seam(zlib.crc32(last), not last or last.endswith(b"\n"))
 
-    def _fold_lines(self, file: BufferedIOBase, stop: int | None) -> bool:
-        feed, readline = self.fold.feed, file.readline
-        offset, number = self.offset, self._line_number - self._inside_line
+    def _fold_lines(self, file: BufferedIOBase, stop: int) -> bool:
+        feed, offset = self.fold.feed, self.offset
         self.fold.state.transcript.log.pending = False
-        while (stop is None or offset < stop) and (raw := readline(_CHUNK)):
-            length = len(raw)
-            if length == _CHUNK and raw[-1] != 10:
-                raw, length = _long_line(file, offset)
+        chunks = iter(partial(file.readline, _CHUNK), b"")
+        number = self._line_number - 1
+        for number, raw in enumerate(chunks, self._line_number):
             try:
                 line = decode_line(raw)
             except REFUSALS:
-                if not self._fold_refused(raw, number + 1, offset):
+                if (length := self._fold_refused(file, raw, number, offset)) is None:
+                    number -= 1
                     break
+                offset += length
             else:
-                feed(line, number + 1, offset)
-            number += 1
-            offset += length
-            self._inside_line = raw[-1] != 10
-        if offset > self.offset:
-            self.offset, self._line_number = offset, number
-        return stop is None or offset < stop
+                feed(line, number, offset)
+                offset += len(raw)
+            if offset >= stop:
+                break
+        self.offset = offset
+        self._seam = self._last_bytes(file)
+        # A whole last record is read without its newline, which then ends the same line.
+        self._line_number = number + 1 if self._seam.ends_line else number
+        return offset < stop
 
-    def _fold_refused(self, raw: bytes, number: int, offset: int) -> bool:
-        """Take what can be saved of a line. False if it is still being written."""
+    def _fold_refused(self, file: BufferedIOBase, raw: bytes, number: int, offset: int) -> int | None:
+        """Take what can be saved of a line, and return its length. None if it is still being written."""
         log = self.fold.state.transcript.log
-        lines, damage, dropped_values = salvage(raw)
+        length = len(raw)
+        if length == _CHUNK and not raw.endswith(b"\n"):
+            raw, length = _long_line(file, offset)
+        if length > LINE_LIMIT:
+            lines, damage, dropped_values = Salvage([], f"is longer than the limit of {LINE_LIMIT >> 20} MiB")
+        else:
+            lines, damage, dropped_values = salvage(raw)
         if damage and not raw.endswith(b"\n"):
             log.pending = True
-            return False
-        if raw.startswith(_TOO_LONG):
-            damage = f"is longer than the limit of {LINE_LIMIT >> 20} MiB"
+            return None
         if damage:
             log.unreadable += 1
             if len(log.problems) < _PROBLEMS_KEPT:
@@ -132,19 +148,28 @@ class Reader:
         for line in lines:
             log.odd_values += dropped_values and line.type in ("user", "assistant", "system", "attachment")
             self.fold.feed(line, number, offset)
-        return True
+        return length
 
 
-_TOO_LONG = b"\0too long"
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """It would walk the fold's many small objects again and again, and find nothing to free."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _long_line(file: BufferedIOBase, start: int) -> tuple[bytes, int]:
-    """A line of more than one chunk, and its length. One over the limit is measured, but never held."""
+    """A line of more than one chunk, and its length. Of one over the limit, only its last byte."""
     while len(piece := file.readline(_CHUNK)) == _CHUNK and not piece.endswith(b"\n"):
         pass
     length = file.tell() - start
     if length > LINE_LIMIT:
-        return _TOO_LONG + piece[-1:], length
+        return piece[-1:], length
     file.seek(start)
     return file.read(length), length
 

@@ -23,23 +23,22 @@ def read_assistant(state: State, branch: OpenBranch, line: Line, at: float) -> O
     response = state.responses.get(identity)
     if response is None:
         response = state.responses[identity] = _open_response(state, branch, line, message, identity, at)
-        is_news = True
-    elif is_news := usage != response.usage or line.request_ref != response.reference:
-        if _is_new(response, line, usage):
-            state.transcript.log.reused_ids += 1
-            distinct = f"{identity}#{line.request_ref}" if line.request_ref else identity
-            response = state.responses[identity] = _open_response(state, branch, line, message, distinct, at)
+    elif (usage != state.last_usage or line.request_ref != response.reference) and _is_new(response, line, usage):
+        state.transcript.log.reused_ids += 1
+        distinct = f"{identity}#{line.request_ref}" if line.request_ref else identity
+        response = state.responses[identity] = _open_response(state, branch, line, message, distinct, at)
     request = response.request
 
     finished = message.stop_reason is not None
-    if usage is not None and (is_news or finished > request.finished):
-        response.usage = usage
+    is_repeat = response is state.last_response and usage == state.last_usage and finished is request.finished
+    if usage is not None and not is_repeat:
+        state.last_response, state.last_usage = response, usage
         take_usage(request, usage, finished)
     if message.diagnostics is not None and message.diagnostics.cache_miss_reason is not None:
         request.miss_reason = message.diagnostics.cache_miss_reason.type or ""
 
-    content = message.content
-    for block in content if type(content) is list else [Block("text", text=content)]:
+    content = message.content or ""
+    for block in [Block("text", text=content)] if isinstance(content, str) else content:
         if block.type == "tool_use":
             read_call(state, branch, request, block, line.cwd or "", at)
         else:

@@ -20,8 +20,8 @@ _NAME = re.compile(r"[\w.+\[-]{1,40}")
 _SCRIPT = re.compile(r"[/\\]([\w.-]{1,40}\.(?:sh|py|js|mjs|ts|rb|ps1|go|cmd))\b")
 _SLEEPS = re.compile(r"(?:^|[;&\n(]|\bdo\b)\s*(?:Start-S|s)leep\s")
 
-_PRINTERS = frozenset({"cat", "head", "tail", "sed", "Get-Content", "get-content", "gc"})
-_MAY_PRINT = re.compile(r"[;&\n(]\s*(?:cat|head|tail|sed -n|[Gg]et-[Cc]ontent|gc) (?![<>])")
+_PRINTERS = frozenset({"cat", "head", "tail", "sed", "Get-Content", "get-content"})
+_MAY_PRINT = re.compile(r"[;&\n(]\s*(?:cat|head|tail|sed -n|[Gg]et-[Cc]ontent) (?![<>])")
 _HEREDOC = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?(?:^\s*\1\s*$|\Z)""", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(rf"\#[^\n]*|{_SUBSTITUTION}|&&|\|\||\d?>&\d|[\d&]?>>?|<+|[;&|\n()]|{_WORD}", re.DOTALL)
 _QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\([ ()'"&])""")
@@ -55,7 +55,7 @@ def sleeps(command: str) -> bool:
 
 def printed_files(command: str, cwd: str) -> tuple[FileUse, ...]:
     """The files whose text a command plainly prints. Anything that needs the shell to tell is left out."""
-    if not _MAY_PRINT.search("\n" + command):
+    if not _may_print(command):
         return ()
     printed: list[FileUse] = []
     folder: str | None = cwd
@@ -66,6 +66,13 @@ def printed_files(command: str, cwd: str) -> tuple[FileUse, ...]:
         elif first[0] in _PRINTERS and all(_passes_text_on(stage) for stage in pipeline):
             printed += _printed_by(first, folder, filtered=len(pipeline) > 1)
     return tuple(printed)
+
+
+def _may_print(command: str) -> bool:
+    """A quick look that spares most commands from being split into words."""
+    rest = command.replace("| head", "").replace("| tail", "")
+    named = "cat " in rest or "sed -n" in rest or "head " in rest or "tail " in rest or "ontent " in rest
+    return named and _MAY_PRINT.search("\n" + rest) is not None
 
 
 def _pipelines(command: str) -> Iterator[list[list[str]]]:

@@ -64,7 +64,6 @@ class Response(Struct, gc=False):
     request: Request
     request_id: str | None
     reference: str | None
-    usage: Usage | None = None
 
 
 class State:
@@ -80,6 +79,9 @@ class State:
         self.threads: dict[str, OpenThread] = {}  # by agent id; the main one's is empty
         self.places: dict[str, tuple[OpenBranch, int]] = {}  # a line's uuid -> its branch and seq
         self.responses: dict[str, Response] = {}
+        self.all_ascii = True  # of the results so far
+        self.last_response: Response | None = None
+        self.last_usage: Usage | None = None  # which that response's further lines mostly repeat
         self.calls: dict[str, ToolCall] = {}
         self.sent_at: dict[str, float] = {}
         self.started_at: dict[str, float] = {}
