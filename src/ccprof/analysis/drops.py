@@ -104,9 +104,7 @@ class _Finder:
             if drop.facts is None or (step.after is not None and step.after.seq == drop.seq):
                 drop.after, drop.next_write = request.context, request.cache_write_tokens
                 if drop.facts is not None:
-                    drop.facts.rewrite = write_bill(request, request.cache_write_tokens)
-        if step.after is not None and self.compactions:
-            _size_summary(step, self.compactions[-1][1])
+                    _look_ahead(step, request, drop.before, drop.facts)
         self._open = []
         self._last, self._last_step, self._cleared = request, step, False
         self._requests += 1
@@ -167,7 +165,11 @@ def _is_automatic(compaction: Compaction) -> bool:
     return compaction.trigger == "auto" and not compaction.idle
 
 
-def _size_summary(step: Step, facts: Facts) -> None:
+def _look_ahead(step: Step, request: Request, before: int | None, facts: Facts) -> None:
+    facts.rewrite = write_bill(request, request.cache_write_tokens)
+    if facts.summary is None and before is not None:  # the file begins at this compaction
+        facts.summary = empty_bill(request)
+        facts.summary.context = facts.summary.read = before
     if facts.summary is not None:
         written = (part for part in step.inputs if not isinstance(part.item, ToolCall) and part.item.kind == "summary")
         facts.summary.output = sum(part.tokens for part in written)

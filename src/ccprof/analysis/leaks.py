@@ -9,13 +9,12 @@ from collections import Counter
 
 from ccprof.analysis.bills import Bill, excess_bill
 from ccprof.analysis.carrying import Carrier, reading_bill
-from ccprof.analysis.files import CHANGES
 from ccprof.analysis.growth import Growth, growth
 from ccprof.analysis.origins import Origin, origin_of
 from ccprof.analysis.polling import SHORTEST_RUN, Poll, polling_runs
 from ccprof.analysis.rewrites import Rewrite, rewrites, rewritten_tokens
 from ccprof.analysis.steps import Input, Step, steps
-from ccprof.model import TYPED_KINDS, Addition, Record, Thread, ToolCall, Transcript
+from ccprof.model import EDIT_TOOLS, TYPED_KINDS, Addition, Record, Thread, ToolCall, Transcript
 
 FLOORS = {
     "spike": 10_000,
@@ -26,6 +25,7 @@ FLOORS = {
     "polling": SHORTEST_RUN,
     "prefix": 0,
 }
+_Texts = dict[str, dict[int, tuple[int, Input]]]  # by file and result: the step at which it last came in
 
 
 class Load(Record):
@@ -97,7 +97,7 @@ def _leaks(thread: Thread) -> Leaks:
 
 def _arrivals(thread: Thread, thread_steps: list[Step], carrier: Carrier) -> list[Arrival]:
     found = []
-    texts: dict[tuple[str, int], tuple[int, Input]] = {}  # where each text of a file last came in
+    texts: _Texts = {}
     for position, step in enumerate(thread_steps):
         item, request = step.request or step.compaction, step.request or step.previous
         if item is None or request is None:
@@ -137,14 +137,17 @@ def _stands_out(part: Input, tokens: int) -> bool:
     return is_large or origin_of(part.item).kind == "report"
 
 
-def _is_repeat(part: Input, position: int, texts: dict[tuple[str, int], tuple[int, Input]], carrier: Carrier) -> bool:
+def _is_repeat(part: Input, position: int, texts: _Texts, carrier: Carrier) -> bool:
     call = part.item
-    if part.tokens < FLOORS["reread"] or not isinstance(call, ToolCall) or not call.files:
+    if not isinstance(call, ToolCall):
         return False
-    if call.files[0].how in CHANGES or call.result_images:  # pictures are not compared
+    if call.name in EDIT_TOOLS:  # after an edit, even a failed one, only a new read shows how the file stands
+        texts.pop(call.subject, None)
         return False
-    key = (call.files[0].path, call.result_number)
-    earlier, texts[key] = texts.get(key), (position, part)
+    if part.tokens < FLOORS["reread"] or not call.files or call.result_images:  # pictures are not compared
+        return False
+    of_file = texts.setdefault(call.files[0].path, {})
+    earlier, of_file[call.result_number] = of_file.get(call.result_number), (position, part)
     return earlier is not None and position in carrier.holders(*earlier)
 
 
@@ -153,7 +156,11 @@ def _first_write(step: Step, tokens: int, step_tokens: float) -> list[Bill]:
     if request is None or step.after is not None or not step_tokens:
         return []
     new = request.cache_write_tokens - (rewritten_tokens(step.previous, request) if step.previous else 0)
-    return [excess_bill(request, int(tokens * min(new / step_tokens, 1)))]
+    bill = excess_bill(request, int(tokens * min(new / step_tokens, 1)))
+    if request.cache_read_tokens or request.cache_write_tokens:  # some can be sent past the last cache breakpoint
+        bill.input = min(tokens + bill.read, int(tokens * request.input_tokens / step_tokens))
+        bill.read -= bill.input
+    return [bill]
 
 
 def _polling(thread: Thread, run: list[Poll]) -> Polling:

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from ccprof.analysis.bills import FIVE_MINUTES_S, ONE_HOUR_S, lifetime_after
 from ccprof.analysis.prices import Prices
-from ccprof.analysis.steps import steps
-from ccprof.model import Record, Request, Thread, Transcript
+from ccprof.analysis.steps import Step, steps
+from ccprof.model import Record, Thread, Transcript
 
 
 class Hop(Record):
@@ -19,18 +19,22 @@ class Hop(Record):
     fast: bool
     us_only: bool
     hour_cache: bool
+    seq: int
     context: int
-    growth: int  # since the last request, had nothing been compacted
     written: int  # not read from the cache
     output: int
-    cold: bool  # the cache had been lost, as it would have been at any size
-    reset: Literal["", "full", "chosen"]  # "chosen": a manual or idle compaction, which no window prevents
-    wait_s: float | None
+    parent: int = -1  # the `seq` of the request that it goes on from
+    base: int = 0  # that one's context
+    growth: int = 0  # since then, had nothing been compacted
+    cold: bool = False  # the cache had been lost, as it would have been at any size
+    reset: Literal["", "full", "chosen"] = ""  # "chosen": a manual or idle compaction, which no window prevents
+    wait_s: float | None = None
 
 
 class Typical(NamedTuple):
     """A compaction, as the history shows them."""
 
+    prefix_tokens: int
     kept_tokens: int  # the floor less the prefix
     summary_tokens: int
     duration_s: float
@@ -48,33 +52,34 @@ def courses(transcript: Transcript) -> list[list[Hop]]:
 
 def as_recorded(hops: list[Hop], typical: Typical, prices: Prices, outcome: Outcome) -> None:
     """Add what happened, priced just as a replay is, so that the two differ only by the window."""
-    size = 0
     for hop in hops:
         if hop.reset:
-            _compact(hop, size + hop.growth, hop.reset == "full", typical, prices, outcome)
-        size = hop.context
-        outcome.cost_usd += _cost(hop, size, hop.written, hop.output, prices)
+            _compact(hop, hop.base + hop.growth, hop.reset == "full", typical, prices, outcome)
+        outcome.cost_usd += _cost(hop, hop.context, hop.written, hop.output, prices)
 
 
 def replayed(
     hops: list[Hop], line_for: Callable[[str], int], typical: Typical, prices: Prices, outcome: Outcome
 ) -> None:
-    prefix = min(hop.context for hop in hops)
-    size = None
+    # A thread that is seen only from its middle does not show its prefix.
+    prefix = min(2 * typical.prefix_tokens, *(hop.context for hop in hops))
+    sizes: dict[int, int] = {}
     for hop in hops:
-        if size is None or hop.reset == "chosen":
-            if hop.reset:
-                _compact(hop, (size or 0) + hop.growth, False, typical, prices, outcome)
+        base = sizes.get(hop.parent, hop.base)
+        # What left the real context can leave only in part from a smaller one.
+        size = base + (hop.growth if hop.growth >= 0 else hop.growth * base // hop.base)
+        if hop.reset == "chosen":
+            _compact(hop, size, False, typical, prices, outcome)
             size, written = hop.context, hop.written
-        elif size + hop.growth < line_for(hop.model):
-            size = max(size + hop.growth, prefix)
+        elif size < line_for(hop.model):
             written = max(hop.growth, 0) if hop.reset else hop.written
             if hop.cold:
                 written = size - (hop.context - hop.written)
         else:
-            _compact(hop, size + hop.growth, True, typical, prices, outcome)
+            _compact(hop, size, True, typical, prices, outcome)
             size = hop.context if hop.reset else prefix + typical.kept_tokens
             written = hop.written if hop.reset else typical.kept_tokens
+        sizes[hop.seq] = size
         outcome.cost_usd += _cost(hop, size, min(max(written, 0), size), hop.output, prices)
 
 
@@ -95,26 +100,30 @@ def _cost(hop: Hop, size: int, written: int, output: int, prices: Prices) -> flo
 
 def _hops(thread: Thread) -> list[Hop]:
     hops = []
-    last: Request | None = None
-    lifetime_s, unsent = FIVE_MINUTES_S, 0
+    lifetime_s = FIVE_MINUTES_S
+    ways: dict[int, Step] = {}  # to each compaction
     for step in steps(thread):
         request, after = step.request, step.after
+        if step.compaction is not None:
+            ways[step.compaction.seq] = step
         if request is None:
-            unsent = step.reply_tokens + sum(part.tokens for part in step.inputs)
             continue
         lifetime_s = lifetime_after(request, lifetime_s)
-        written = max(request.context - request.cache_read_tokens, request.cache_write_tokens)
+        written = min(max(request.context - request.cache_read_tokens, request.cache_write_tokens), request.context)
         hop = Hop(
-            request.at, request.model, request.fast, request.us_only, lifetime_s == ONE_HOUR_S, request.context,
-            0, min(written, request.context), request.output_tokens, False, "", None,
+            request.at, request.model, request.fast, request.us_only, lifetime_s == ONE_HOUR_S, request.seq,
+            request.context, written, request.output_tokens, growth=request.context,
         )  # fmt: skip
-        if last is not None and after is not None:
-            hop.growth, hop.wait_s = unsent, after.duration_s
-            hop.reset = "full" if after.trigger == "auto" and not after.idle else "chosen"
-        elif last is not None:
-            hop.growth = request.context - last.context
-            hop.cold = (hop.written - max(hop.growth, 0)) * 2 > min(last.context, request.context)
+        way = step if after is None else ways[after.seq]
+        if way.previous is not None:
+            hop.parent, hop.base = way.previous.seq, way.previous.context
+            if after is None:
+                hop.growth = request.context - hop.base
+                hop.cold = (written - max(hop.growth, 0)) * 2 > min(hop.base, request.context)
+            else:
+                hop.growth = way.reply_tokens + sum(part.tokens for part in way.inputs)
+                hop.reset = "full" if after.trigger == "auto" and not after.idle else "chosen"
+                hop.wait_s = after.duration_s
         if not request.inherited:
             hops.append(hop)
-        last = request
     return hops

@@ -21,19 +21,24 @@ class Timeline(Record):
     drops: list[Drop]
     stretches: list[Stretch]
     summaries: list[Bill]  # summarising requests, which are recorded apart from their compactions
+    turns: list[tuple[float, int]]  # of a main thread: the start and number of each
+    launches: dict[str, int]  # and the turn that started each subagent
 
 
 def timelines(transcript: Transcript) -> list[Timeline]:
     found = []
     for thread in transcript.threads:
-        timeline = Timeline(thread.agent, [], [], [])
+        timeline = Timeline(thread.agent, [], [], [], [], {})
         if thread.kind == "compaction":
             own = [request for request in thread.requests if request.context and not request.inherited]
             timeline.summaries = [whole_bill(request) for request in own]
         elif thread.kind != "side_call":
             thread_steps = steps(thread)
             timeline.drops = [drop for drop in find_drops(thread, thread_steps) if not drop.inherited]
-            timeline.stretches = _stretches(thread_steps) if thread.kind == "main" else []
+            if thread.kind == "main":
+                timeline.stretches = _stretches(thread_steps)
+                timeline.turns = [(turn.at, turn.number) for turn in thread.turns]
+                timeline.launches = {call.agent: thread.turn_of(call) for call in thread.calls if call.agent}
         if timeline.drops or timeline.stretches or timeline.summaries:
             found.append(timeline)
     return found

@@ -54,7 +54,7 @@ def draw_verdicts(report: CompactionsReport) -> list[Block]:
     ]
     rows = [
         [
-            units.turn_name(row.session, None if row.agent else row.turn),
+            units.turn_name(row.session, row.turn),
             f"{row.at:%m-%d}",
             row.marker_kind,
             row.kind,

@@ -67,6 +67,8 @@ def _totals(report: CompactionsReport) -> str:
     if report.compactions:
         text += f" They cost {units.dollars(report.cost_usd)}"
         text += f" and {units.seconds(report.waiting_s)} of waiting." if report.waiting_s else "."
+    if report.reread_files:
+        text += f" Afterwards {units.counted(report.reread_files, 'file')} had to be read again."
     return text.strip()
 
 
@@ -98,7 +100,7 @@ def _drops(report: CompactionsReport) -> list[Block]:
 
 
 def _drop_cells(row: DropRow) -> list[Cell]:
-    place = [units.turn_name(row.session, None if row.agent else row.turn), f"{row.at:%m-%d}"]
+    place = [units.turn_name(row.session, row.turn), f"{row.at:%m-%d}"]
     sizes = [units.tokens(row.before_tokens), units.tokens(row.after_tokens)]
     if row.cause is None:
         return [Span(text, "dim") for text in (*place, f"({row.kind})", *sizes, "", "", row.reason or "")]
@@ -117,7 +119,7 @@ def _reread_text(row: DropRow) -> str:
 
 
 def _loop_text(loop: Thrashing) -> str:
-    place = units.turn_name(loop.session, None if loop.agent else loop.turn)
+    place = units.turn_name(loop.session, loop.turn)
     text = f"Thrashing in {place}: {loop.compactions} compactions, each within a few steps of the last"
     if loop.culprit is None:
         return text + "."
@@ -132,8 +134,6 @@ def _projects(report: CompactionsReport) -> list[Block]:
     key = ["99 steps in 100 are within the usual step."]
     if any(row.trigger_predicted for row in report.projects):
         key.append("~ is predicted from today's settings.")
-    if any(row.trigger_tokens is None for row in report.projects):
-        key.append("A - is not known yet.")
     if report.projects_left_out:
         key.append(f"{units.counted(report.projects_left_out, 'more project')}.")
     blocks.append(Paragraph(" ".join(key), "dim", tight=True))
@@ -156,7 +156,6 @@ def _project_cells(row: ProjectRow) -> list[Cell]:
 def _earlier_text(row: ProjectRow) -> str:
     last = row.earlier[-1]
     line = trigger_text("observed", last.trigger_high_tokens, last.trigger_low_tokens, last.trigger_high_tokens)
+    model = units.model_name(last.model)
     more = f" (+{len(row.earlier) - 1} more)" if len(row.earlier) > 1 else ""
-    return (
-        f"{units.base_name(row.project)} until {units.day(last.last)}: {line} on {units.model_name(last.model)}{more}."
-    )
+    return f"Earlier in {units.base_name(row.project)}: {line} on {model}, until {units.day(last.last)}{more}."

@@ -55,7 +55,7 @@ def draw_curve(curve: ContextCurve, height: int = 8) -> list[Block]:
 
 def room_text(curve: ContextCurve) -> str:
     if curve.trigger_tokens is None:
-        return "The size at which it compacts is not known."
+        return "The size at which it compacts is not known yet."
     line = trigger_text(curve.trigger_basis, curve.trigger_tokens, curve.trigger_low_tokens, curve.trigger_high_tokens)
     text = f"Trigger {line}" + (" (predicted from settings)" if curve.trigger_predicted else "")
     if curve.floor_tokens is not None:
@@ -64,7 +64,9 @@ def room_text(curve: ContextCurve) -> str:
 
 
 def trigger_text(basis: str, tokens: int | None, low: int | None, high: int | None) -> str:
-    """The range that was observed, or the one figure that was predicted."""
+    """The range that was observed, the one figure that was predicted, or the most that was let pass."""
+    if tokens is None:
+        return units.UNKNOWN if low is None else f">{units.tokens(low)}"
     if basis == "predicted" or units.tokens(low) == units.tokens(high):
         return units.tokens(tokens)
     return f"{units.tokens(low)}-{units.tokens(high)}"

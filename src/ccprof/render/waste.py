@@ -41,7 +41,7 @@ def headline(report: WasteReport) -> str:
 def finding_text(finding: Finding) -> str:
     """The thing itself, on one line."""
     subject = short_subject(finding.subject, finding.subject_kind)
-    return f"{subject}, {finding.detail}" if finding.detail else subject
+    return ", ".join(filter(None, (subject, "in a subagent" if finding.agent else "", finding.detail)))
 
 
 def _summary(report: WasteReport) -> Table:
@@ -73,7 +73,7 @@ def _findings(report: WasteReport) -> list[Block]:
         [
             units.dollars(row.cost_usd),
             row.kind,
-            f"{units.short_id(row.session)}/sub" if row.agent else units.turn_name(row.session, row.turn),
+            units.turn_name(row.session, row.turn),
             units.tokens(row.tokens),
             finding_text(row),
             str(remedies[row.advice]),

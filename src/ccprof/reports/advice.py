@@ -26,7 +26,7 @@ HEAVY_PREFIX = (
     "Trim what every request starts with: shorten CLAUDE.md and memory files, and turn off the MCP servers,"
     " plugins and skills that this project does not use. `ccprof context` sizes each part."
 )
-POLLING = "Run one command that waits until the work is done (--watch, wait, an until loop), or use the background."
+POLLING = "Ask once: run one command that waits until the work is done (--watch, an until loop), or background it."
 REREAD = "The text was still in context. Ask Claude to use what it has read, or to read only the lines it needs."
 
 FOR_REWRITE = {

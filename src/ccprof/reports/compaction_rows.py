@@ -15,7 +15,7 @@ from ccprof.reports.history import History
 from ccprof.reports.origins import name_intake
 from ccprof.store.digest import Digest
 
-TIMELINES = Digest("timelines", 1, Timeline, timelines)
+TIMELINES = Digest("timelines", 3, Timeline, timelines)
 _RECORD_DELAY_S = 10  # a summarising request may be logged just after its compaction
 _PREPARED_AHEAD_S = 3600  # and may be made in the background well before it
 
@@ -59,6 +59,7 @@ class Explained(Struct):
     place: Place
     drop: Drop
     blame: Blame | None
+    turn: int = 0
     summary: Bill | None = None  # as recorded
     summary_cost: float | None = None
     rewrite_cost: float | None = None
@@ -71,6 +72,19 @@ class Explained(Struct):
     @property
     def model(self) -> str:
         return self.drop.model
+
+
+class TurnFinder:
+    """A subagent's events are named by the session's turn that started it, else by the one that was running."""
+
+    def __init__(self, found: list[tuple[Place, Timeline]]) -> None:
+        self._mains = {place.session: timeline for place, timeline in found if timeline.turns}
+
+    def turn_at(self, session: str, agent: str, at: float) -> int:
+        main = self._mains.get(session)
+        if main is None:
+            return 0
+        return main.launches.get(agent) or max((number for start, number in main.turns if start <= at), default=0)
 
 
 def stored_timelines(history: History) -> list[tuple[Place, Timeline]]:
@@ -90,7 +104,9 @@ def explain(history: History, found: list[tuple[Place, Timeline]]) -> list[Expla
         explained += [Explained(place, drop, blame) for (place, drop), blame in zip(group, causes, strict=True)]
     explained.sort(key=lambda one: (one.at, one.place.session, one.drop.agent, one.drop.seq))
     _attach_summaries(explained, ((place.session, bill) for place, timeline in found for bill in timeline.summaries))
+    turns = TurnFinder(found)
     for one in explained:
+        one.turn = turns.turn_at(one.place.session, one.drop.agent, one.at) if one.drop.agent else one.drop.turn
         if one.drop.facts is not None:
             _price(history, one, one.drop.facts)
     return explained
@@ -99,7 +115,7 @@ def explain(history: History, found: list[tuple[Place, Timeline]]) -> list[Expla
 def drop_row(history: History, one: Explained, read_commands: bool) -> DropRow:
     place, drop, facts = one.place, one.drop, one.drop.facts
     row = DropRow(
-        place.session, drop.turn, drop.agent or None, place.project, history.calendar.moment(drop.at), drop.model,
+        place.session, one.turn, drop.agent or None, place.project, history.calendar.moment(drop.at), drop.model,
         drop.kind, drop.kind, drop.reason or None, drop.before, drop.after, drop.next_write,
     )  # fmt: skip
     if facts is None or one.blame is None:

@@ -72,6 +72,7 @@ class CompactionsReport(Report):
     sessions: int  # that compacted
     cost_usd: float | None
     waiting_s: float | None  # idle compactions keep nobody waiting
+    reread_files: int  # read again after a compaction had removed them
     kinds: dict[str, int]
     causes: list[CauseRow]
     drops: list[DropRow]
@@ -79,7 +80,7 @@ class CompactionsReport(Report):
     projects_left_out: int
     thrashing: list[Thrashing]
     advice: list[Advice]
-    verdicts: list[Verdicts] = []  # noqa: RUF012
+    verdicts: list[Verdicts]  # of the rule of thumb, if it was asked for
     curve: ContextCurve | None = None
     replay: Replay | None = None
     archive: Check | None = None
@@ -128,6 +129,7 @@ def compactions(
         sessions=len({one.place.session for one in compacted}),
         cost_usd=_cost(compacted),
         waiting_s=_waiting(compacted),
+        reread_files=sum(len(one.drop.facts.reread_files) for one in compacted if one.drop.facts),
         kinds=dict(Counter(verdicts).most_common()),
         causes=_causes(compacted),
         drops=rows,
@@ -136,6 +138,7 @@ def compactions(
         projects_left_out=len(projects) - len(limited(projects, limit)),
         thrashing=loops,
         advice=_advice(compacted, loops, projects),
+        verdicts=[],
         warnings=session.warnings() if session else history.warnings(),
     )
     if rule == "cache-write":
@@ -221,7 +224,7 @@ def _loop(history: History, run: list[Explained]) -> Thrashing:
     place, first = run[0].place, run[0].drop
     return Thrashing(
         session=place.session,
-        turn=first.turn,
+        turn=run[0].turn,
         agent=first.agent or None,
         project=place.project,
         at=history.calendar.moment(first.at),
@@ -241,11 +244,10 @@ def _advice(compacted: list[Explained], loops: list[Thrashing], projects: list[P
             kind = one.blame.culprit.largest.kind if one.blame.culprit else None
             counts[one.blame.cause, advice.for_compaction(one.blame.cause, kind)] += 1
     found = [Advice(topic, count, text) for (topic, text), count in counts.most_common()]
-    crowded = sum(
-        row.observations
-        for row in projects
-        if row.floor_tokens and row.trigger_tokens and row.floor_tokens >= row.trigger_tokens * _HIGH_FLOOR
-    )
+    lines = {row.project: row.trigger_tokens or math.inf for row in projects}
+    # After a spike the floor is high for another reason: the last step stays in context.
+    grown = [one for one in compacted if one.blame and one.blame.cause != "spike" and not one.drop.agent]
+    crowded = sum((one.drop.after or 0) >= lines.get(one.place.project, math.inf) * _HIGH_FLOOR for one in grown)
     if crowded:
         found.append(Advice("floor", crowded, advice.HEAVY_PREFIX))
     if loops:

@@ -72,7 +72,7 @@ def thread_leads(history: History, place: Place, leaks: Leaks, thresholds: Thres
     for same in repeats.values():
         if sum(load.tokens for _, load in same) >= thresholds.reread:
             lead = _carried(history, "reread", place, leaks.agent, same[0][0], [load for _, load in same])
-            lead.advice, lead.detail = advice.REREAD, f"read again {units.counted(len(same), 'time')}"
+            lead.advice, lead.detail = advice.REREAD, f"read {len(same) + 1} times"
             yield lead
     for rewrite in history.passing(leaks.rewrites):
         if rewrite.tokens >= thresholds.cache_rewrite:
@@ -92,9 +92,9 @@ def compaction_leads(drops: list[Explained]) -> Iterator[Lead]:
             cause, culprit = one.blame
             drop = one.drop
             yield Lead(
-                "compaction", one.place, drop.agent, drop.turn, drop.at, culprit or f"{cause} compaction",
+                "compaction", one.place, drop.agent, one.turn, drop.at, culprit or f"{cause} compaction",
                 drop.before or 0, one.cost, advice.for_compaction(cause, culprit.largest.kind if culprit else None),
-                f"{units.tokens(drop.before)} to {units.tokens(drop.after)}", cause,
+                f"down to {units.tokens(drop.after)}" if drop.after else "", cause,
             )  # fmt: skip
 
 
@@ -146,7 +146,7 @@ def _carried(history: History, kind: Kind, place: Place, agent: str, arrival: Ar
         kind, place, agent, arrival.turn, arrival.at, Intake(tokens, max(parts, 1), largest.origin, largest.tokens),
         tokens, cost_of((bill for load in loads for bill in load.bills), history.prices),
         advice.FOR_INPUT[largest.origin.kind],
-        f"carried through {units.counted(requests, 'request')}" if requests else "compacted away at once",
+        f"carried {units.counted(requests, 'time')}" if requests else "compacted away at once",
         requests=requests,
     )  # fmt: skip
 

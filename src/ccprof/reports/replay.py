@@ -15,8 +15,9 @@ from ccprof.reports.history import History
 from ccprof.reports.room import model_window, settings_for
 from ccprof.store.digest import Digest
 
-COURSES = Digest("courses", 1, list[Hop], courses)
-_WITHOUT_EXAMPLES = Typical(kept_tokens=20_000, summary_tokens=4_000, duration_s=80.0)
+COURSES = Digest("courses", 2, list[Hop], courses)
+_WITHOUT_EXAMPLES = Typical(prefix_tokens=20_000, kept_tokens=20_000, summary_tokens=4_000, duration_s=80.0)
+_LARGEST_USUAL_PREFIX = 50_000
 
 
 class Replay(Struct):
@@ -69,13 +70,14 @@ def replay(history: History, window: int, found: Iterable[tuple[str, str, list[H
 
 def _typical(threads: list[list[Hop]], drops: list[Drop]) -> Typical:
     kept = []
-    for hops in threads:
-        prefix = min(hop.context for hop in hops)
+    prefixes = [min(hop.context for hop in hops) for hops in threads]
+    for hops, prefix in zip(threads, prefixes, strict=True):
         kept += [hop.context - prefix for hop in hops if hop.reset]
     known = [drop.facts for drop in drops if drop.facts is not None]
     summary = median(facts.summary.output for facts in known if facts.summary)
     duration = median(round(facts.duration_s) for facts in known if facts.duration_s is not None)
     return Typical(
+        prefix_tokens=min(median(prefixes) or _WITHOUT_EXAMPLES.prefix_tokens, _LARGEST_USUAL_PREFIX),
         kept_tokens=median(kept) or _WITHOUT_EXAMPLES.kept_tokens,
         summary_tokens=summary or _WITHOUT_EXAMPLES.summary_tokens,
         duration_s=_WITHOUT_EXAMPLES.duration_s if duration is None else duration,

@@ -54,7 +54,7 @@ def room(history: History, drops: list[Drop], present: Present) -> Room:
     floor = median(drop.after for drop in drops if drop.facts is not None and drop.model == present.model)
     line = _predicted(history, present)
     if line is None or outgrew(peak, line):
-        return Room("unknown", None, None, None, floor, None, earlier)
+        return Room("unknown", None, peak or None, None, floor, None, earlier)
     return Room("predicted", line, None, None, floor, None, earlier)
 
 

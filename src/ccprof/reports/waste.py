@@ -10,7 +10,7 @@ from ccprof import units
 from ccprof.analysis.leaks import Leaks, Prefix, leaks
 from ccprof.environment.thresholds import Thresholds
 from ccprof.reports.base import Period, Report, limited
-from ccprof.reports.compaction_rows import TIMELINES, Place, explain, stored_timelines
+from ccprof.reports.compaction_rows import TIMELINES, Place, TurnFinder, explain, stored_timelines
 from ccprof.reports.findings import Kind, Lead, checked_thresholds, compaction_leads, prefix_lead, thread_leads
 from ccprof.reports.grouping import check_choice
 from ccprof.reports.history import History
@@ -18,7 +18,7 @@ from ccprof.reports.origins import name_intake
 from ccprof.reports.usage import USAGE, added_up, usage_in
 from ccprof.store.digest import Digest
 
-LEAKS = Digest("leaks", 1, Leaks, leaks)
+LEAKS = Digest("leaks", 2, Leaks, leaks)
 DIGESTS = (LEAKS, TIMELINES, USAGE)
 KINDS = ("spike", "compaction", "cache_rewrite", "polling", "large_result", "agent_report", "reread", "prefix")
 
@@ -28,7 +28,7 @@ class Finding(Struct):
 
     kind: Kind
     session: str
-    turn: int  # of the subagent's own thread, if there is an `agent`
+    turn: int
     agent: str | None
     project: str
     at: datetime
@@ -84,7 +84,8 @@ def waste(history: History, *, kind: str | None = None, limit: int = 0) -> Waste
         check_choice("--kind", kind, KINDS)
     thresholds = checked_thresholds(history)
     history.prepare(*DIGESTS)
-    leads = list(compaction_leads(history.passing(explain(history, stored_timelines(history)))))
+    timelines = stored_timelines(history)
+    leads = list(compaction_leads(history.passing(explain(history, timelines))))
     prefixes: dict[str, list[tuple[Place, Prefix]]] = {}
     sources: dict[str, int] = {}
     for source, threads in history.unfiltered_rows(LEAKS):
@@ -103,13 +104,14 @@ def waste(history: History, *, kind: str | None = None, limit: int = 0) -> Waste
     slices = [part for _, part in usage_in(history)]
     used = added_up("total", slices, history.prices)
     shown = limited(leads, limit)
+    turns = TurnFinder(timelines)
     return WasteReport(
         period=history.period([part.at for part in slices] + [part.last_at for part in slices]),
         cost_usd=_cost(leads),
         usage_cost_usd=used.cost_usd,
         share=_share(_cost(leads), used.cost_usd),
         kinds=_kinds(leads, used.cost_usd),
-        findings=[_finding(history, lead) for lead in shown],
+        findings=[_finding(history, lead, turns) for lead in shown],
         growth=_growth(sources),
         advisor=Advisor(used.advisor_calls, used.advisor_cost_usd, _share(used.advisor_cost_usd, used.cost_usd)),
         thresholds=thresholds,
@@ -119,14 +121,15 @@ def waste(history: History, *, kind: str | None = None, limit: int = 0) -> Waste
     )
 
 
-def _finding(history: History, lead: Lead) -> Finding:
+def _finding(history: History, lead: Lead, turns: TurnFinder) -> Finding:
     subject, place = lead.subject, lead.place
     if isinstance(subject, str):
         name, subject_kind = subject, "project" if lead.kind == "prefix" else None
     else:
         name, subject_kind = name_intake(subject, place.path), subject.largest.kind
+    turn = turns.turn_at(place.session, lead.agent, lead.at) if lead.agent else lead.turn
     return Finding(
-        lead.kind, place.session, lead.turn, lead.agent or None, place.project, history.calendar.moment(lead.at),
+        lead.kind, place.session, turn, lead.agent or None, place.project, history.calendar.moment(lead.at),
         name, subject_kind, lead.detail, lead.cause, lead.tokens, lead.requests, lead.cost, lead.advice,
     )  # fmt: skip
 
