@@ -65,7 +65,7 @@ def _totals(report: CompactionsReport) -> str:
     where = f"Session {units.short_id(report.session)}" if report.session else "History"
     text = f"{where} {period_text(report.period)}." if report.period.first else ""
     if report.compactions:
-        text += f" They cost {units.dollars(report.cost_usd)}"
+        text += f" {'It' if report.compactions == 1 else 'They'} cost {units.dollars(report.cost_usd)}"
         text += f" and {units.seconds(report.waiting_s)} of waiting." if report.waiting_s else "."
     if report.reread_files:
         text += f" Afterwards {units.counted(report.reread_files, 'file')} had to be read again."
@@ -142,12 +142,15 @@ def _projects(report: CompactionsReport) -> list[Block]:
 
 def _project_cells(row: ProjectRow) -> list[Cell]:
     line = trigger_text(row.trigger_basis, row.trigger_tokens, row.trigger_low_tokens, row.trigger_high_tokens)
+    headroom = units.tokens(row.headroom_tokens)
+    if row.trigger_basis == "bounded":
+        headroom = trigger_text("bounded", row.headroom_tokens, row.headroom_low_tokens, row.headroom_high_tokens)
     is_tight = row.headroom_tokens is not None and (row.usual_step_tokens or 0) * 4 >= row.headroom_tokens
     return [
         units.base_name(row.project),
         f"~{line}" if row.trigger_predicted else line,
         units.tokens(row.floor_tokens),
-        units.tokens(row.headroom_tokens),
+        headroom,
         Span(units.tokens(row.usual_step_tokens), "orange" if is_tight else ""),
         units.dollars(row.compaction_cost_usd),
     ]

@@ -59,7 +59,8 @@ def room_text(curve: ContextCurve) -> str:
     line = trigger_text(curve.trigger_basis, curve.trigger_tokens, curve.trigger_low_tokens, curve.trigger_high_tokens)
     text = f"Trigger {line}" + (" (predicted from settings)" if curve.trigger_predicted else "")
     if curve.floor_tokens is not None:
-        text += f", floor {units.tokens(curve.floor_tokens)}, headroom {units.tokens(curve.headroom_tokens)}"
+        about = "about " if curve.trigger_basis == "bounded" else ""
+        text += f", floor {units.tokens(curve.floor_tokens)}, headroom {about}{units.tokens(curve.headroom_tokens)}"
     return text + "."
 
 

@@ -36,6 +36,8 @@ class ProjectRow(Struct):
     observations: int
     floor_tokens: int | None
     headroom_tokens: int | None
+    headroom_low_tokens: int | None
+    headroom_high_tokens: int | None
     usual_step_tokens: int | None  # 99 steps in 100 add no more
     compaction_cost_usd: float | None  # the median
     earlier: list[EarlierRegime]
@@ -75,6 +77,8 @@ def _row(history: History, stretches: list[tuple[Place, Stretch]], compactions: 
         observations=len(current),
         floor_tokens=space.floor,
         headroom_tokens=space.headroom,
+        headroom_low_tokens=space.above_floor(space.low),
+        headroom_high_tokens=space.above_floor(space.high),
         usual_step_tokens=largest_usual_step(tokens for _, stretch in stretches for tokens in stretch.growths),
         compaction_cost_usd=median_low(costs) if costs else None,
         earlier=[_earlier(history, era) for era in space.earlier],

@@ -22,7 +22,7 @@ _ADDITIONS = {
 def name_origin(origin: Origin, path: str | None) -> str:
     """With no `path`, or a transcript that is gone, a command is known only by its program."""
     if origin.kind == "advisor":
-        return "an advisor call"
+        return "advisor call"
     if origin.kind == "file" and origin.subject:
         return origin.subject
     if not origin.call_id:

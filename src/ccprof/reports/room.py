@@ -24,7 +24,10 @@ class Room(NamedTuple):
 
     @property
     def headroom(self) -> int | None:
-        return None if self.trigger is None or self.floor is None else max(self.trigger - self.floor, 0)
+        return self.above_floor(self.trigger)
+
+    def above_floor(self, size: int | None) -> int | None:
+        return None if size is None or self.floor is None else max(size - self.floor, 0)
 
 
 class Present(NamedTuple):
