@@ -5,16 +5,21 @@ import sys
 
 
 def main() -> int:
-    args = sys.argv[1:]
+    gc.set_threshold(200_000)  # ccprof makes many objects and hardly any cycles
+    try:
+        return _run(sys.argv[1:])
+    finally:
+        gc.freeze()  # or Python would walk every object once more on its way out
+
+
+def _run(args: list[str]) -> int:
     # Claude Code waits for these two, so they skip the command line library: its import, and its exit status 2.
     if args[:1] in (["statusline"], ["hook"]) and args[1:] not in (["--help"], ["-h"]):
-        gc.disable()  # they end in a moment
         if args[0] == "hook":
             from ccprof.integration.hook import serve
         else:
             from ccprof.integration.statusline import serve
         serve(args[1:])
-        gc.freeze()  # or Python would walk every object once more on its way out
         return 0
 
     from ccprof.cli.app import run

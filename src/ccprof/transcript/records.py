@@ -42,7 +42,7 @@ class Usage(ApiFields):
     server_tool_use: ServerTools | None = None
     cache_creation: CacheWrites | None = None
     inference_geo: str | None = None
-    iterations: "list[Usage] | None" = None
+    iterations: list[Raw] | None = None  # nearly always one, equal to the whole
     speed: str | None = None
     type: str | None = None
     model: str | None = None

@@ -2,11 +2,15 @@
 
 from typing import Literal
 
+import msgspec
+
 from ccprof.model import Charge, Request
 from ccprof.transcript.calls import read_call
+from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.records import Block, Line, Message, Usage
 from ccprof.transcript.state import OpenBranch, Response, State, size_of
 
+_decode_usage = msgspec.json.Decoder(Usage).decode
 _OWN_ITERATIONS = ("message", "fallback_message")
 
 
@@ -170,8 +174,12 @@ def _written_for_an_hour(usage: Usage) -> int:
     return hour if hour < written else written
 
 
-def _take_iterations(request: Request, iterations: list[Usage]) -> None:
+def _take_iterations(request: Request, entries: list[msgspec.Raw]) -> None:
     """Go by the entries, since what the top level holds of them differs from case to case."""
+    try:
+        iterations = list(map(_decode_usage, entries))
+    except REFUSALS:
+        return
     served_by_fallback = any(entry.type == "fallback_message" for entry in iterations)
     own, extras = [], []
     for entry in iterations:
