@@ -143,6 +143,7 @@ class ToolCall(Record):
     background: bool = False
     agent: str = ""  # the subagent that it started
     inherited: bool = False
+    quiet: tuple[tuple[float, float], ...] = ()  # long gaps between its progress records, as when a laptop sleeps
 
 
 class Addition(Record):

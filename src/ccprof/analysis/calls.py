@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
-from ccprof.model import SHELL_TOOLS, Record, ToolCall, Transcript
+from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, Record, ToolCall, Transcript
+
+_PROGRESS_EVERY_S = 60.0  # at the least, while a command runs
 
 
 class CallGroup(Record):
@@ -51,7 +53,7 @@ def call_groups(transcript: Transcript, keep: Callable[[ToolCall], bool] | None 
             group = groups.get(key) or groups.setdefault(key, CallGroup(*key, [], [], [], [], []))
             group.times.append(call.at)
             group.seconds.append(_seconds(call))
-            group.shown_working.append(call.own_s is not None or _progressed_to_the_end(call))
+            group.shown_working.append(_shown_working(call))
             group.result_sizes.append(call.result_size)
             group.errors.append(call.error)
     return list(groups.values())
@@ -66,5 +68,9 @@ def _seconds(call: ToolCall) -> float | None:
     return max(call.ended_at - (call.started_at or call.at), 0.0)
 
 
-def _progressed_to_the_end(call: ToolCall) -> bool:
-    return call.active_until is not None and call.ended_at is not None and call.ended_at - call.active_until < 60
+def _shown_working(call: ToolCall) -> bool:
+    if call.name in AGENT_TOOLS:
+        return call.own_s is not None
+    if call.active_until is None or call.ended_at is None or call.quiet:
+        return False
+    return call.ended_at - call.active_until < _PROGRESS_EVERY_S

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ccprof.errors import UsageError
 from ccprof.reports.calendar import Calendar
-from ccprof.store.snapshot import Source
+from ccprof.store.sources import Source
 
 Row = TypeVar("Row")
 KeyFunction = Callable[[Source, Any], str]

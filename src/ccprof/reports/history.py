@@ -22,7 +22,8 @@ if TYPE_CHECKING:  # a report on one file needs none of these, and should start 
     from ccprof.environment.config import Config
     from ccprof.store.digest import Digest
     from ccprof.store.refresh import Progress
-    from ccprof.store.snapshot import Snapshot, Source
+    from ccprof.store.snapshot import Snapshot
+    from ccprof.store.sources import Source
 
 Row = TypeVar("Row")
 
@@ -156,8 +157,8 @@ class History:
         return Prices(self.config.prices, self.config.aliases)
 
     def prepare(self, *digests: "Digest[Any]") -> None:
-        """Name all the digests that a report needs, so that a first scan derives them on every core."""
-        self.library.snapshot(*digests)
+        """Name all the digests that a report needs, so that they are derived in one pass."""
+        self._snapshot(*digests).prepare(digests, self.sources)
 
     @cached_property
     def sources(self) -> "list[Source]":
@@ -187,7 +188,7 @@ class History:
 
     def unfiltered_rows(self, digest: "Digest[Row]") -> "Iterator[tuple[Source, list[Row]]]":
         """All rows of each of `sources`, whatever their time and model."""
-        return self.library.snapshot(digest).rows(digest, self.sources)
+        return self._snapshot(digest).rows(digest, self.sources)
 
     def rows(self, digest: "Digest[DatedRow]") -> "list[tuple[Source, DatedRow]]":
         """The rows that pass every filter, each with its transcript."""
@@ -221,6 +222,11 @@ class History:
             sum(source.odd_values for source in self.sources),
             sum(source.reused_ids for source in self.sources),
         )
+
+    def _snapshot(self, *digests: "Digest[Any]") -> "Snapshot":
+        """A first scan derives digests as it reads, unless the filters may leave most of them unused."""
+        is_narrow = self.query.since or self.query.session or self.query.project
+        return self.library.snapshot(*(() if is_narrow else digests))
 
     def _reaches_into_period(self, source: "Source") -> bool:
         if source.first_at is None or source.last_at is None:

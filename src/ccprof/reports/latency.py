@@ -18,7 +18,7 @@ from ccprof.reports.grouping import (
 )
 from ccprof.reports.history import History
 from ccprof.store.digest import Digest
-from ccprof.store.snapshot import Source
+from ccprof.store.sources import Source
 
 TURNS = Digest("turns", 1, TurnRow, turn_rows)
 GROUPINGS = (*COMMON_GROUPINGS, "effort", "speed")

@@ -13,7 +13,7 @@ from ccprof.reports.grouping import check_choice, grouped
 from ccprof.reports.history import History
 from ccprof.reports.usage import USAGE, added_up, usage_in
 from ccprof.store.digest import Digest
-from ccprof.store.snapshot import Source
+from ccprof.store.sources import Source
 from ccprof.transcript.texts import Texts
 
 _TITLE_CHARS = 120

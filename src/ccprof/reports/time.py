@@ -16,7 +16,7 @@ from ccprof.reports.base import Period, Report, limited
 from ccprof.reports.history import History
 from ccprof.reports.time_runs import RunRow, SessionRow, background_agents, run_tables
 from ccprof.store.digest import Digest
-from ccprof.store.snapshot import Source
+from ccprof.store.sources import Source
 
 TIME = Digest("time", 2, TimeRow, time_rows)
 _FIELD_OF = {part: f"{bucket}_s" for part, bucket in BUCKET_OF.items()}

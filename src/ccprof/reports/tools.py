@@ -23,7 +23,7 @@ from ccprof.reports.grouping import (
 from ccprof.reports.history import History
 from ccprof.reports.latency import IDLE_S
 from ccprof.store.digest import Digest
-from ccprof.store.snapshot import Source
+from ccprof.store.sources import Source
 from ccprof.transcript.texts import Texts
 
 CALLS = Digest("calls", 1, CallGroup, call_groups)

@@ -22,7 +22,7 @@ from ccprof.reports.grouping import (
 )
 from ccprof.reports.history import History
 from ccprof.store.digest import Digest
-from ccprof.store.snapshot import Source
+from ccprof.store.sources import Source
 
 USAGE = Digest("usage", 1, UsageSlice, usage_slices)
 GROUPINGS = (*COMMON_GROUPINGS, "effort", "agent", "skill")

@@ -5,9 +5,10 @@ from collections.abc import Collection
 
 from ccprof.errors import CcprofError
 from ccprof.store.database import writing
+from ccprof.store.ledgers import decode_ledger
 from ccprof.store.refresh import forgotten_sessions, replace_entry
 from ccprof.store.scan import Job, entry_for, name_hash
-from ccprof.store.snapshot import all_sources, load_ledger
+from ccprof.store.sources import all_sources, stored_ledger
 
 
 def forget_sessions(database: sqlite3.Connection, folder: str, sessions: Collection[str], before: float) -> None:
@@ -21,8 +22,9 @@ def forget_sessions(database: sqlite3.Connection, folder: str, sessions: Collect
         job = Job((), forgotten_sessions(database))
         for source in all_sources(database):
             if source.session in sessions:
-                partly = source.last_at is not None and source.last_at >= before
-                rest = entry_for(load_ledger(database, folder, source), job, source.reader) if partly else None
+                rest = None
+                if source.last_at is not None and source.last_at >= before:
+                    rest = entry_for(decode_ledger(stored_ledger(database, source), source, folder), job, source.reader)
                 replace_entry(database, source.path, source.stamp, rest)
     database.execute("VACUUM")  # earlier readings of a growing file may still lie in free pages
     blocked, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()

@@ -1,11 +1,9 @@
 """Read transcripts into rows for the store, on all cores when there is much to read."""
 
-import gc
 import os
-import signal
-import threading
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -15,12 +13,12 @@ from ccprof.analysis.ownership import fingerprints
 from ccprof.analysis.trim import drop_before
 from ccprof.model import Transcript
 from ccprof.store.digest import Digest
+from ccprof.store.parallel import in_parallel
 from ccprof.transcript.layout import FoundFile
 from ccprof.transcript.reader import READER_VERSION, read_transcript
 
 _BATCH_BYTES = 24_000_000
 _FILE_OVERHEAD_BYTES = 30_000  # opening a file takes about as long as reading this much
-_MOST_WORKERS = 16
 
 
 class Entry(NamedTuple):
@@ -68,11 +66,7 @@ def entry_for(transcript: Transcript, job: Job, reader: int = READER_VERSION) ->
 def scan(files: list[FoundFile], job: Job) -> Iterator[list[Scanned]]:
     """Batches of results, as they are ready."""
     batches = _batches(files)
-    workers = min(len(batches), _cores(), _MOST_WORKERS)
-    if workers > 1:
-        yield from _scan_in_parallel(batches, job, workers)
-    for batch in batches.values():
-        yield _scan_batch(batch, job)
+    return in_parallel(partial(_scan_batch, job=job), iter(batches), len(batches))
 
 
 def _scan_batch(files: list[FoundFile], job: Job) -> list[Scanned]:
@@ -87,50 +81,11 @@ def _scan_batch(files: list[FoundFile], job: Job) -> list[Scanned]:
     return results
 
 
-def _batches(files: list[FoundFile]) -> dict[int, list[FoundFile]]:
+def _batches(files: list[FoundFile]) -> list[list[FoundFile]]:
     """Large files first, so that no worker is left with one at the end."""
     batches: dict[int, list[FoundFile]] = {}
     total = 0
     for file in sorted(files, key=lambda file: file.size, reverse=True):
         batches.setdefault(total // _BATCH_BYTES, []).append(file)
         total += file.size + _FILE_OVERHEAD_BYTES
-    return batches
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _scan_in_parallel(batches: dict[int, list[FoundFile]], job: Job, workers: int) -> Iterator[list[Scanned]]:
-    """Takes each finished batch out of `batches`, so that those of a worker that died are left to the caller."""
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
-
-    context = multiprocessing.get_context("spawn" if threading.active_count() > 1 else None)
-    try:
-        pool = ProcessPoolExecutor(workers, context, initializer=_start_worker)
-    except (OSError, NotImplementedError):  # some sandboxes have no semaphores
-        return
-    try:
-        pending = {pool.submit(_scan_batch, batch, job): number for number, batch in batches.items()}
-        for finished in as_completed(list(pending)):
-            yield finished.result()
-            del batches[pending.pop(finished)]
-    except BrokenExecutor:
-        return
-    finally:
-        pool.shutdown(wait=not batches, cancel_futures=True)
-
-
-def _start_worker() -> None:
-    gc.disable()  # nothing that a worker makes is left in a cycle
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    import multiprocessing
-
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    return list(batches.values())

@@ -4,54 +4,20 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
-from ccprof.analysis.ownership import Claims, claims, mark_inherited
-from ccprof.model import ThreadKind, Transcript
-from ccprof.store.database import damaged, explained, writing
+from ccprof.model import Transcript
+from ccprof.store.database import explained, writing
 from ccprof.store.digest import Digest, Row
+from ccprof.store.ledgers import Derivation, Ledgers, Rivals, Wanted, derive
 from ccprof.store.overlaps import has_unlinked, link
+from ccprof.store.parallel import in_parallel
+from ccprof.store.sources import Source, all_sources, stored_ledger
 
-_RECENT_LEDGERS = 128
-_decode_ledger = msgspec.msgpack.Decoder(Transcript).decode
-
-
-class Source(msgspec.Struct, gc=False):
-    """A transcript that the store knows, whether or not its file still exists."""
-
-    id: int
-    path: str
-    stamp: str
-    reader: int  # the version of the rules by which it was read
-    session: str
-    kind: ThreadKind
-    project: str
-    title: str
-    opened_at: float | None
-    first_at: float | None
-    last_at: float | None
-    marked_copy: bool
-    unreadable: int
-    odd_values: int
-    reused_ids: int
-
-    def seniority(self) -> tuple[bool, float, float, str]:
-        """Least for the likeliest original among transcripts that share lines."""
-        return self.marked_copy, self.opened_at or 0.0, self.last_at or 0.0, self.path
-
-
-def all_sources(database: sqlite3.Connection) -> list[Source]:
-    rows = database.execute("SELECT * FROM transcripts ORDER BY path")
-    return [Source(identity, os.fsdecode(path), *rest) for identity, path, *rest in rows]
-
-
-def load_ledger(database: sqlite3.Connection, folder: str, source: Source) -> Transcript:
-    row = database.execute("SELECT ledger FROM ledgers WHERE transcript = ?", (source.id,)).fetchone()
-    try:
-        return _decode_ledger(row[0] if row else b"")
-    except (ValueError, msgspec.MsgspecError) as error:
-        raise damaged(folder, f"the entry for {source.path} cannot be read") from error
+_BATCH_BYTES = 2_000_000  # of ledgers
+_WORTH_WORKERS = 4  # batches
 
 
 class Snapshot:
@@ -69,72 +35,103 @@ class Snapshot:
         known = all_sources(database)
         self.sources = [source for source in known if source.path.startswith(inside) or source.path in paths]
         by_id = {source.id: source for source in self.sources}
-        self._rivals: dict[int, list[Source]] = {}
+        self._rivals: Rivals = {}
         for identity, rival in database.execute("SELECT transcript, rival FROM overlaps ORDER BY 1, 2"):
             if rival in by_id:
                 self._rivals.setdefault(identity, []).append(by_id[rival])
-        self._recent: dict[int, tuple[Transcript, Claims]] = {}
-        self._derived: dict[tuple[int, str], tuple[str, bytes]] = {}
+        self._ledgers = Ledgers(self._stored, self._rivals, folder)
+        self._rows: dict[str, dict[int, bytes]] = {}  # by digest and source
+        self._unsaved: list[tuple[Source, Digest[Any], bytes]] = []
 
     def transcript(self, source: Source) -> Transcript:
         """A transcript's ledger, with the copies that another one owns marked as inherited."""
-        rivals = self._rivals.get(source.id)
-        if not rivals:
-            return self._ledger(source)
-        transcript, own = self._with_claims(source)
-        seniority = source.seniority()
-        mark_inherited(
-            transcript, own, ((self._with_claims(rival)[1], rival.seniority() < seniority) for rival in rivals)
-        )
-        return transcript
+        return self._ledgers.transcript(source)
+
+    def prepare(self, digests: Sequence[Digest[Any]], sources: Sequence[Source]) -> None:
+        """Have these rows at hand: from the cache, or derived now and cached when the snapshot is closed."""
+        missing: dict[int, Wanted] = {}
+        for digest in digests:
+            for source in self._load_cached(digest, sources):
+                missing.setdefault(source.id, (source, []))[1].append(digest)
+        batches = self._batches(missing)
+        count = len(batches) if len(batches) >= _WORTH_WORKERS else 1
+        for derived in in_parallel(derive, map(self._derivation, batches), count):
+            self._unsaved += derived
+            for source, digest, rows in derived:
+                self._rows[digest.name][source.id] = rows
 
     def rows(self, digest: Digest[Row], sources: Sequence[Source]) -> Iterator[tuple[Source, list[Row]]]:
-        """Each source's rows: from the cache, or derived now and cached when the snapshot is closed."""
+        self.prepare([digest], sources)
         decode = msgspec.msgpack.Decoder(list[digest.row_type]).decode  # type: ignore[name-defined]
-        wanted = msgspec.json.encode([source.id for source in sources]).decode()
-        with explained(self._folder):
-            found = self._database.execute(
-                "SELECT transcript, basis, rows FROM json_each(?) CROSS JOIN digests"
-                " WHERE transcript = value AND name = ?",
-                (wanted, digest.name),
-            )
-            cached = {identity: (basis, rows) for identity, basis, rows in found}
-        alone = digest.basis()
+        encoded = self._rows[digest.name]
         for source in sources:
-            rivals = self._rivals.get(source.id)
-            basis = digest.basis(",".join(str(rival.id) for rival in rivals)) if rivals else alone
-            kept_basis, kept = self._derived.get((source.id, digest.name)) or cached.get(source.id) or ("", b"")
             try:
-                rows = decode(kept) if kept_basis == basis else None
-            except (ValueError, msgspec.MsgspecError):
-                rows = None
-            if rows is None:
+                rows = decode(encoded[source.id])
+            except (ValueError, msgspec.MsgspecError):  # a cache is never worth an error
                 rows = digest.derive(self.transcript(source))
-                self._derived[source.id, digest.name] = (basis, msgspec.msgpack.encode(rows))
+                self._unsaved.append((source, digest, msgspec.msgpack.encode(rows)))
             yield source, rows
 
     def close(self) -> None:
         database = self._database
         with suppress(sqlite3.Error):  # the answer stands, whether or not the cache can be written
             database.execute("ROLLBACK")
-            if self._derived:
+            if self._unsaved:
                 database.execute("PRAGMA busy_timeout = 200")
                 with writing(database):
                     database.executemany(
                         "INSERT OR REPLACE INTO digests SELECT id, ?, ?, ? FROM transcripts WHERE id = ?",
-                        [(name, *kept, identity) for (identity, name), kept in self._derived.items()],
+                        [
+                            (kind.name, self._basis(kind, source), rows, source.id)
+                            for source, kind, rows in self._unsaved
+                        ],
                     )
         database.close()
 
-    def _ledger(self, source: Source) -> Transcript:
-        with explained(self._folder):
-            return load_ledger(self._database, self._folder, source)
+    def _basis(self, digest: Digest[Any], source: Source) -> str:
+        rivals = self._rivals.get(source.id)
+        return digest.basis(",".join(str(rival.id) for rival in rivals)) if rivals else digest.basis()
 
-    def _with_claims(self, source: Source) -> tuple[Transcript, Claims]:
-        """Rivals are mostly neighbours, so the last few are worth keeping."""
-        if source.id not in self._recent:
-            if len(self._recent) >= _RECENT_LEDGERS:
-                del self._recent[next(iter(self._recent))]
-            ledger = self._ledger(source)
-            self._recent[source.id] = ledger, claims(ledger)
-        return self._recent[source.id]
+    def _load_cached(self, digest: Digest[Any], sources: Sequence[Source]) -> list[Source]:
+        """Returns the sources whose rows are not cached, or are out of date."""
+        at_hand = self._rows.setdefault(digest.name, {})
+        wanted = {source.id: source for source in sources if source.id not in at_hand}
+        query = (
+            "SELECT transcript, basis, rows FROM json_each(?) CROSS JOIN digests WHERE transcript = value AND name = ?"
+        )
+        with explained(self._folder):
+            for identity, basis, rows in self._database.execute(query, (_as_json(list(wanted)), digest.name)):
+                if basis == self._basis(digest, wanted[identity]):
+                    at_hand[identity] = rows
+        return [source for source in wanted.values() if source.id not in at_hand]
+
+    def _batches(self, missing: dict[int, Wanted]) -> list[list[Wanted]]:
+        """Rivals stay together, so that each ledger is decoded once."""
+        query = "SELECT transcript, length(ledger) FROM json_each(?) CROSS JOIN ledgers WHERE transcript = value"
+        with explained(self._folder):
+            sizes = dict(self._database.execute(query, (_as_json(list(missing)),)))
+        batches: list[list[Wanted]] = []
+        room = 0
+        for identity in list(missing):
+            if identity in missing and room <= 0:
+                batches.append([])
+                room = _BATCH_BYTES
+            for member in (identity, *(rival.id for rival in self._rivals.get(identity, ()))):
+                if member in missing:
+                    batches[-1].append(missing.pop(member))
+                    room -= sizes.get(member, 0)
+        return batches
+
+    def _derivation(self, wanted: list[Wanted]) -> Derivation:
+        rivals = {source.id: self._rivals.get(source.id, []) for source, _ in wanted}
+        needed = {each.id: each for source, _ in wanted for each in (source, *rivals[source.id])}
+        ledgers = {identity: self._stored(source) for identity, source in needed.items()}
+        return Derivation(wanted, ledgers, rivals, self._folder)
+
+    def _stored(self, source: Source) -> bytes:
+        with explained(self._folder):
+            return stored_ledger(self._database, source)
+
+
+def _as_json(identities: list[int]) -> str:
+    return msgspec.json.encode(identities).decode()

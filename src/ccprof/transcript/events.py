@@ -5,6 +5,8 @@ from ccprof.transcript import shell
 from ccprof.transcript.records import CompactMetadata, Line, MicrocompactMetadata
 from ccprof.transcript.state import OpenBranch, State
 
+_QUIET_S = 60.0  # a running command reports every few seconds
+
 
 def read_system(state: State, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
     kind, thread, turn = line.subtype, branch.thread.model, branch.turn
@@ -39,6 +41,9 @@ def _read_boundary(state: State, branch: OpenBranch, line: Line, at: float) -> O
     thread = branch.thread
     branch = thread.branch(branch, state.seq, branch.turn)
     thread.input_at = max(thread.input_at, at)
+    last_kept = _last_kept(facts)
+    if last_kept in state.places:  # the next line may hang from it, and not from the summary
+        state.places[last_kept] = (branch, state.places[last_kept][1])
     thread.model.compactions.append(
         Compaction(
             seq=state.seq,
@@ -68,6 +73,12 @@ def _kept(state: State, facts: CompactMetadata) -> tuple[int, ...]:
     return ()
 
 
+def _last_kept(facts: CompactMetadata) -> str:
+    if facts.preserved_messages is not None and facts.preserved_messages.uuids:
+        return facts.preserved_messages.uuids[-1]
+    return facts.preserved_segment.tail_uuid if facts.preserved_segment else ""
+
+
 def _seqs(state: State, uuids: list[str]) -> tuple[int, ...]:
     return tuple(state.places[uuid][1] for uuid in uuids if uuid in state.places)
 
@@ -88,6 +99,8 @@ def read_progress(state: State, line: Line, at: float) -> None:
     call = state.calls.get(line.parentToolUseID or "")
     if call is None or call.ended_at is not None:
         return
+    if call.active_until is not None and at - call.active_until > _QUIET_S:
+        call.quiet = (*call.quiet, (call.active_until, at))
     call.active_until = at
     if call.started_at is None and progress.elapsed_time_seconds is not None:
         # The count is in whole seconds, so only a larger gap shows a wait for approval.

@@ -37,7 +37,8 @@ def signs_of_work(records: Records | Thread, agents: Sequence[Thread]) -> list[I
         if call.name in AGENT_TOOLS:
             signs += _signs_in_subagent(call, agents)
         elif call.active_until is not None:
-            signs.append((call.started_at or call.at, call.active_until))
+            edges = [call.started_at or call.at, *(edge for gap in call.quiet for edge in gap), call.active_until]
+            signs += zip(edges[::2], edges[1::2], strict=True)
     return signs + [(moment, moment) for moment in moments if moment is not None]
 
 

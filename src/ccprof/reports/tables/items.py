@@ -18,7 +18,7 @@ from ccprof.model import Compaction, Request, Thread, ToolCall, Turn
 from ccprof.reports.history import History
 from ccprof.reports.time import TurnTime, time_in, turn_time
 from ccprof.reports.usage import usage_in
-from ccprof.store.snapshot import Source
+from ccprof.store.sources import Source
 
 Value = TypeVar("Value")
 
