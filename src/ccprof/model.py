@@ -40,6 +40,7 @@ AdditionKind = Literal[
 ]
 MarkKind = Literal["resume", "error", "retry", "interrupt", "cleared", "model_fallback"]
 
+IDLE_S = 600.0  # by default, a longer silence is time away and not waiting
 SHELL_TOOLS = frozenset({"Bash", "PowerShell"})
 EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 AGENT_TOOLS = frozenset({"Agent", "Task"})

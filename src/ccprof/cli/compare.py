@@ -5,10 +5,10 @@ import click
 from ccprof.cli.options import idle_option, with_history, with_output
 from ccprof.cli.output import Output
 from ccprof.errors import UsageError
+from ccprof.model import IDLE_S
 from ccprof.render.compare import draw
 from ccprof.reports.compare import compare
 from ccprof.reports.history import History
-from ccprof.reports.latency import IDLE_S
 from ccprof.reports.samples import METRICS
 
 _SLOWER = 3

@@ -1,11 +1,11 @@
 import click
 
 from ccprof import units
-from ccprof.analysis.timing.turns import IDLE_S
 from ccprof.cli.extras import require_extra
 from ccprof.cli.options import idle_option, session_argument, with_history
 from ccprof.cli.output import warn, write
 from ccprof.errors import CcprofError, UsageError
+from ccprof.model import IDLE_S
 from ccprof.render.blocks import safe
 from ccprof.reports.history import History
 

@@ -2,9 +2,10 @@ import click
 
 from ccprof.cli.options import Seconds, by_option, idle_option, with_history, with_output
 from ccprof.cli.output import Output
+from ccprof.model import IDLE_S
 from ccprof.render.latency import draw
 from ccprof.reports.history import History
-from ccprof.reports.latency import GROUPINGS, IDLE_S, latency
+from ccprof.reports.latency import GROUPINGS, latency
 
 
 @click.command("latency")

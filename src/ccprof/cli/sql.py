@@ -1,8 +1,8 @@
 import click
 
-from ccprof.analysis.timing.turns import IDLE_S
 from ccprof.cli.options import idle_option, with_history, with_output
 from ccprof.cli.output import Output
+from ccprof.model import IDLE_S
 from ccprof.render.sql import draw, draw_columns
 from ccprof.reports.history import History
 from ccprof.reports.sql import columns, sql

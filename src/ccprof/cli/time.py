@@ -2,9 +2,9 @@ from functools import partial
 
 import click
 
-from ccprof.analysis.timing.turns import IDLE_S
 from ccprof.cli.options import idle_option, session_argument, with_history, with_output
 from ccprof.cli.output import Output
+from ccprof.model import IDLE_S
 from ccprof.render.time import draw
 from ccprof.reports.history import History
 from ccprof.reports.time import time

@@ -2,9 +2,9 @@ import click
 
 from ccprof.cli.options import idle_option, with_history, with_output
 from ccprof.cli.output import Output
+from ccprof.model import IDLE_S
 from ccprof.render.tools import draw
 from ccprof.reports.history import History
-from ccprof.reports.latency import IDLE_S
 from ccprof.reports.tools import GROUPINGS, tools
 
 

@@ -7,9 +7,9 @@ import pyarrow  # type: ignore[import-untyped]
 import pyarrow.parquet  # type: ignore[import-untyped]
 
 from ccprof import __version__
-from ccprof.analysis.timing.turns import IDLE_S
 from ccprof.errors import UsageError
 from ccprof.export.target import write_exports
+from ccprof.model import IDLE_S
 from ccprof.reports.history import History
 from ccprof.reports.tables.schema import TABLES, Column, batches
 

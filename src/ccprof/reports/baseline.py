@@ -16,9 +16,9 @@ from ccprof.environment.baselines import Baseline, Baselines, Figures, forget_in
 from ccprof.environment.git import git_state
 from ccprof.environment.setup_files import hash_setup, is_within, keyed_hash, upwards
 from ccprof.errors import CcprofError, UsageError
+from ccprof.model import IDLE_S
 from ccprof.reports.base import Report, limited
 from ccprof.reports.history import History
-from ccprof.reports.latency import IDLE_S
 from ccprof.reports.samples import CONDITIONS, METRICS, SPENDING, measure
 from ccprof.reports.selection import match_projects
 

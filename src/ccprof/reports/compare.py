@@ -12,11 +12,11 @@ from ccprof.analysis.distribution import histogram, summarise
 from ccprof.analysis.log_bins import log_edges
 from ccprof.analysis.shifts import find_shifts, first_sightings
 from ccprof.errors import UsageError
+from ccprof.model import IDLE_S
 from ccprof.reports.base import limited
 from ccprof.reports.comparison import Bin, CompareReport, FoundChange, Onset, SessionRow, Side, SideName, SidesBy
 from ccprof.reports.grouping import check_choice
 from ccprof.reports.history import History
-from ccprof.reports.latency import IDLE_S
 from ccprof.reports.samples import METRICS, Measured, measure
 from ccprof.reports.sides import split_by_name
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from ccprof import units
 from ccprof.analysis.distribution import histogram, summarise
 from ccprof.analysis.turns import TurnRow, turn_rows
+from ccprof.model import IDLE_S
 from ccprof.reports.base import Period, Report, limited
 from ccprof.reports.grouping import (
     COMMON_GROUPINGS,
@@ -22,7 +23,6 @@ from ccprof.store.sources import Source
 
 TURNS = Digest("turns", 1, TurnRow, turn_rows)
 GROUPINGS = (*COMMON_GROUPINGS, "effort", "speed")
-IDLE_S = 600.0
 _EDGES_S = (2, 4, 8, 15, 30, 60, 120)
 
 

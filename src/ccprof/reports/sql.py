@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from ccprof.analysis.timing.turns import IDLE_S
 from ccprof.errors import UsageError
+from ccprof.model import IDLE_S
 from ccprof.reports.base import Report
 from ccprof.reports.history import History
 from ccprof.reports.tables.schema import TABLES, Column, batches

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ccprof import units
 from ccprof.analysis.timing.rows import TimeRow, subagents, time_rows, waits_for_subagent
 from ccprof.analysis.timing.spans import BUCKET_OF, Bucket
-from ccprof.analysis.timing.turns import IDLE_S
+from ccprof.model import IDLE_S
 from ccprof.reports.base import Period, Report, limited
 from ccprof.reports.history import History
 from ccprof.reports.time_runs import RunRow, SessionRow, background_agents, run_tables

@@ -9,9 +9,9 @@ from ccprof import units
 from ccprof.analysis.timing.rows import TimeRow, agent_rows, turn_row
 from ccprof.analysis.timing.silences import was_started_by
 from ccprof.analysis.timing.spans import BUCKET_OF, Bucket, RunKind
-from ccprof.analysis.timing.turns import IDLE_S, TimedTurn, timed_turns
+from ccprof.analysis.timing.turns import TimedTurn, timed_turns
 from ccprof.errors import UsageError
-from ccprof.model import AGENT_TOOLS, Thread, ToolCall, TurnKind
+from ccprof.model import AGENT_TOOLS, IDLE_S, Thread, ToolCall, TurnKind
 from ccprof.reports.base import limited
 from ccprof.reports.history import History
 from ccprof.reports.session import OpenSession, open_session

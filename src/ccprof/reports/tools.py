@@ -9,7 +9,7 @@ from ccprof import units
 from ccprof.analysis.calls import CallGroup, call_groups
 from ccprof.analysis.distribution import summarise
 from ccprof.errors import UsageError
-from ccprof.model import ASKING_TOOLS, SHELL_TOOLS, ToolCall, mcp_server
+from ccprof.model import ASKING_TOOLS, IDLE_S, SHELL_TOOLS, ToolCall, mcp_server
 from ccprof.reports.base import Period, Report, limited
 from ccprof.reports.grouping import (
     BY_TIME,
@@ -21,7 +21,6 @@ from ccprof.reports.grouping import (
     natural_order,
 )
 from ccprof.reports.history import History
-from ccprof.reports.latency import IDLE_S
 from ccprof.store.digest import Digest
 from ccprof.store.sources import Source
 from ccprof.transcript.texts import Texts

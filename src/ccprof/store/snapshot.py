@@ -16,6 +16,7 @@ from ccprof.store.overlaps import has_unlinked, link
 from ccprof.store.parallel import in_parallel
 from ccprof.store.sources import Source, all_sources, stored_ledger
 
+_CACHE_IF_STILL_KNOWN = "INSERT OR REPLACE INTO digests SELECT id, ?, ?, ? FROM transcripts WHERE id = ?"
 _BATCH_BYTES = 2_000_000  # of ledgers
 _WORTH_WORKERS = 4  # batches
 
@@ -76,16 +77,11 @@ class Snapshot:
         database = self._database
         with suppress(sqlite3.Error):  # the answer stands, whether or not the cache can be written
             database.execute("ROLLBACK")
-            if self._unsaved:
+            rows = [(kind.name, self._basis(kind, source), blob, source.id) for source, kind, blob in self._unsaved]
+            if rows:
                 database.execute("PRAGMA busy_timeout = 200")
                 with writing(database):
-                    database.executemany(
-                        "INSERT OR REPLACE INTO digests SELECT id, ?, ?, ? FROM transcripts WHERE id = ?",
-                        [
-                            (kind.name, self._basis(kind, source), rows, source.id)
-                            for source, kind, rows in self._unsaved
-                        ],
-                    )
+                    database.executemany(_CACHE_IF_STILL_KNOWN, rows)
         database.close()
 
     def _basis(self, digest: Digest[Any], source: Source) -> str:
@@ -96,9 +92,7 @@ class Snapshot:
         """Returns the sources whose rows are not cached, or are out of date."""
         at_hand = self._rows.setdefault(digest.name, {})
         wanted = {source.id: source for source in sources if source.id not in at_hand}
-        query = (
-            "SELECT transcript, basis, rows FROM json_each(?) CROSS JOIN digests WHERE transcript = value AND name = ?"
-        )
+        query = "SELECT transcript, basis, rows FROM json_each(?) CROSS JOIN digests ON transcript = value AND name = ?"
         with explained(self._folder):
             for identity, basis, rows in self._database.execute(query, (_as_json(list(wanted)), digest.name)):
                 if basis == self._basis(digest, wanted[identity]):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec import field
 
 from ccprof.analysis.timing.spans import Records, RunKind, records_by_turn
-from ccprof.analysis.timing.turns import IDLE_S, TimedTurn, time_away, timed_turns
-from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, Record, Thread, Transcript
+from ccprof.analysis.timing.turns import TimedTurn, time_away, timed_turns
+from ccprof.model import AGENT_TOOLS, IDLE_S, SHELL_TOOLS, Record, Thread, Transcript
 
 _NOISE_S = 0.001  # timestamps have milliseconds
 

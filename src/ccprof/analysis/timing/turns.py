@@ -7,9 +7,7 @@ from msgspec import Struct
 from ccprof.analysis.timing.claims import AWAY, Claims
 from ccprof.analysis.timing.silences import signs_of_work, silences
 from ccprof.analysis.timing.spans import Interval, Records, Run, Span, flatten, overlap, records_by_turn
-from ccprof.model import Thread, Turn
-
-IDLE_S = 600.0
+from ccprof.model import IDLE_S, Thread, Turn
 
 
 class TimedTurn(Struct, gc=False):
