@@ -36,7 +36,10 @@ AdditionKind = Literal[
     "command_output",
     "summary",
     "injected",  # skill bodies, reminders and other text that the client adds
-    "attachment",
+    "instructions",  # this and the next two describe the set-up, and belong to the fixed prefix
+    "skills",
+    "tool_definitions",
+    "attachment",  # any other
 ]
 MarkKind = Literal["resume", "error", "retry", "interrupt", "cleared", "model_fallback"]
 

@@ -27,15 +27,6 @@ PieceKind = Literal[
     "client_text",  # reminders, listings and the like
     "unexplained",
 ]
-_ATTACHED: dict[str, PieceKind] = {
-    "instructions": "instructions",
-    "nested_memory": "instructions",
-    "skill_listing": "skills",
-    "invoked_skills": "skills",
-    "deferred_tools_delta": "tool_definitions",
-    "mcp_instructions_delta": "tool_definitions",
-    "agent_listing_delta": "tool_definitions",
-}
 _ENOUGH_TO_CALIBRATE = 2000  # tokens
 
 
@@ -127,8 +118,8 @@ class _Sorter:
             return "file" if any(use.how in ("read", "shell") for use in item.files) else "tool_result"
         if item.images:
             return "image"
-        if item.kind == "attachment" and item.subject in _ATTACHED:
-            return _ATTACHED[item.subject]
+        if item.kind in ("instructions", "skills", "tool_definitions"):
+            return item.kind
         if item.files:
             return "file"
         if item.kind in TYPED_KINDS or item.kind == "task":

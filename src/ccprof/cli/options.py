@@ -2,12 +2,13 @@
 
 import functools
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from ccprof.cli.output import Output, ScanProgress
+from ccprof.cli.output import Output, ScanProgress, warn
 from ccprof.errors import UsageError
 from ccprof.reports.history import History, Query
 
@@ -71,7 +72,10 @@ def with_history_options(*names: str) -> Decorator:
         def opened(**options: Any) -> Any:
             query = Query(**{name: options.pop(name) for name in names})
             with ScanProgress() as progress, History(query, progress) as history:
-                return command(history=history, **options)
+                status = command(history=history, **options)
+                if sys.stderr.isatty():
+                    warn(history.library.take_welcome())
+                return status
 
         return _with_options(opened, [_QUERY_OPTIONS[name] for name in names])
 

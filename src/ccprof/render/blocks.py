@@ -42,6 +42,7 @@ class Paragraph(Struct):
     style: Style = ""
     bullet: str = ""
     tight: bool = False  # no blank line above it
+    aside: str = ""  # a command, in a column of its own at the right
 
 
 class Column(Struct):

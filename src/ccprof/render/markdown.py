@@ -29,7 +29,7 @@ def _block(block: Block) -> str:
     if isinstance(block, Heading):
         return f"### {_escaped(block.text)}"
     if isinstance(block, Paragraph):
-        return _escaped(block.bullet.lstrip() + block.text)
+        return _escaped(block.bullet.lstrip() + block.text) + (f" (`{block.aside}`)" if block.aside else "")
     if isinstance(block, Table):
         rule = "|" + "".join("---|" if column.align == "left" else "--:|" for column in block.columns)
         rows = [*block.rows, *([block.footer] if block.footer is not None else [])]

@@ -29,6 +29,7 @@ _CODES = {
     "orange": "38;5;208",
 }
 _GAP = 2
+_ASIDE = 18
 _NARROWEST_CUT = 14
 _WIDEST_PROSE = 100
 
@@ -79,13 +80,19 @@ def _lines_of(block: Block, width: int) -> list[Sequence[Span]]:
     if isinstance(block, Headline | Heading):
         block = Paragraph(block.text, "bold")
     if isinstance(block, Paragraph):
-        bullet = safe(block.bullet)
-        indent = cell_len(bullet)
-        rows = wrap(safe(block.text), max(min(width, _WIDEST_PROSE) - indent, 20))
-        return [[Span((" " * indent if number else bullet) + row, block.style)] for number, row in enumerate(rows)]
+        return _paragraph(block, min(width, _WIDEST_PROSE))
     if isinstance(block, Table):
         return _table(block, width)
     return [list(map(one_line, line)) if block.whole else _cropped(line, width) for line in block.lines]
+
+
+def _paragraph(block: Paragraph, width: int) -> list[Sequence[Span]]:
+    bullet = safe(block.bullet)
+    indent = cell_len(bullet)
+    room = max(width - indent - (_ASIDE + _GAP if block.aside else 0), 20)
+    first, *rest = wrap(safe(block.text), room)
+    aside = [Span(" " * (room + _GAP - cell_len(first))), Span(block.aside, "cyan")] if block.aside else []
+    return [[Span(bullet + first, block.style), *aside], *([Span(" " * indent + row, block.style)] for row in rest)]
 
 
 def _cropped(line: Sequence[Cell], width: int) -> list[Span]:

@@ -26,6 +26,10 @@ if TYPE_CHECKING:  # a report on one file needs none of these, and should start 
     from ccprof.store.sources import Source
 
 Row = TypeVar("Row")
+_WELCOME = (
+    "Claude Code deletes transcripts after 30 days by default. ccprof keeps their numbers, not their text, each"
+    " time it runs; `ccprof setup` makes that automatic."
+)
 
 
 class Dated(Protocol):
@@ -64,7 +68,8 @@ class Library:
         self.folders = [os.path.expanduser(folder) for folder in dirs] or claude_folders()
         self.paths = [path for folder in self.folders for path in search_paths(folder)]
         self.failures: list[str] = []
-        self.is_first_run = False
+        self._is_demo = demo
+        self._welcome: list[str] = []
         self._covered = self.paths
         self._progress = progress
         self._snapshot: Snapshot | None = None
@@ -86,6 +91,11 @@ class Library:
             raise self._nothing_found()
         return self._snapshot
 
+    def take_welcome(self) -> list[str]:
+        """What to tell a user whose store was made by this run, once."""
+        welcome, self._welcome = self._welcome, []
+        return welcome
+
     def widen_to_whole_store(self) -> None:
         """Cover all that was ever read, from any folder. Call it before `snapshot`."""
         self._covered = [""]
@@ -100,9 +110,10 @@ class Library:
         from ccprof.store.refresh import refresh
         from ccprof.store.snapshot import Snapshot
 
-        self.is_first_run = not os.path.exists(os.path.join(self.home, FILE_NAME))
-        if self.is_first_run and not self.files:
-            raise self._nothing_found()
+        if not os.path.exists(os.path.join(self.home, FILE_NAME)):
+            if not self.files:
+                raise self._nothing_found()
+            self._welcome = [] if self._is_demo else [_WELCOME]
         with explained(self.home):
             database = connect(make_private(self.home))
             try:

@@ -15,6 +15,9 @@ _ADDITIONS = {
     "notification": "a background task's report",
     "injected": "a skill or other injected text",
     "attachment": "an attachment",
+    "instructions": "instruction files",
+    "skills": "skills",
+    "tool_definitions": "tool definitions",
     "summary": "a summary",
 }
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ccprof.model import FileAccess, FileUse, HookRun, Request, ThreadKind, mcp_server
+from ccprof.model import AdditionKind, FileAccess, FileUse, HookRun, Request, ThreadKind, mcp_server
 from ccprof.transcript import shell
 from ccprof.transcript.calls import take_extent
 from ccprof.transcript.decode import REFUSALS
@@ -17,6 +17,15 @@ _FILE_TEXT: dict[str, FileAccess] = {
     "nested_memory": "nested_memory",
     "edited_text_file": "outside_change",
     "selected_lines_in_ide": "selection",
+}
+_SET_UP: dict[str, AdditionKind] = {
+    "instructions": "instructions",
+    "nested_memory": "instructions",
+    "skill_listing": "skills",
+    "invoked_skills": "skills",
+    "deferred_tools_delta": "tool_definitions",
+    "mcp_instructions_delta": "tool_definitions",
+    "agent_listing_delta": "tool_definitions",
 }
 _HOOK_RUNS = frozenset({"hook_success", "hook_non_blocking_error", "hook_cancelled", "hook_blocking_error"})
 _NOT_SENT = frozenset({"hook_system_message", "command_permissions", "deferred_tools_record"})
@@ -44,7 +53,7 @@ def read_attachment(state: State, branch: OpenBranch, line: Line, at: float) -> 
         size = len(line.rendered) or _size(attachment)
         files = _files(attachment, line.cwd or "")
         if files or size > len("null"):
-            state.add(branch, at, "attachment", size, kind).files = files
+            state.add(branch, at, _SET_UP.get(kind, "attachment"), size, kind).files = files
         _note_what_is_loaded(state, attachment)
     return branch
 

@@ -1,5 +1,7 @@
 """System and progress lines: compactions, retries, hooks and signs that a tool is still at work."""
 
+from itertools import islice
+
 from ccprof.model import Compaction, HookRun
 from ccprof.transcript import shell
 from ccprof.transcript.records import CompactMetadata, Line, MicrocompactMetadata
@@ -43,7 +45,7 @@ def _read_boundary(state: State, branch: OpenBranch, line: Line, at: float) -> O
     thread.input_at = max(thread.input_at, at)
     last_kept = _last_kept(facts)
     if last_kept in state.places:  # the next line may hang from it, and not from the summary
-        state.places[last_kept] = (branch, state.places[last_kept][1])
+        state.places[last_kept] = branch
     thread.model.compactions.append(
         Compaction(
             seq=state.seq,
@@ -80,7 +82,10 @@ def _last_kept(facts: CompactMetadata) -> str:
 
 
 def _seqs(state: State, uuids: list[str]) -> tuple[int, ...]:
-    return tuple(state.places[uuid][1] for uuid in uuids if uuid in state.places)
+    """In order. They are recent lines, so the search goes backwards."""
+    wanted = {uuid for uuid in uuids if uuid in state.places}
+    numbered = zip(range(len(state.places), 0, -1), reversed(state.places), strict=True)
+    return tuple(sorted(islice((seq for seq, uuid in numbered if uuid in wanted), len(wanted))))
 
 
 def _read_clearing(state: State, branch: OpenBranch, line: Line, at: float) -> None:

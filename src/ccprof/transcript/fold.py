@@ -20,7 +20,6 @@ _READERS: dict[str, Callable[[State, OpenBranch, Line, float], OpenBranch]] = {
     "attachment": read_attachment,
     "system": read_system,
 }
-_PLAIN = (read_assistant, read_user)  # their lines have no subtype
 _TELLING_ASIDES = frozenset({"api-request", "api-request-shape", "call-started", "custom-title", "ai-title", "summary"})
 _EARLIEST, _LATEST = 1_577_836_800.0, 4_102_444_800.0  # 2020 and 2100: a timestamp outside them is wrong
 _PATIENCE = 40  # lines to wait for a parent; the longest wait in public transcripts is 9
@@ -43,9 +42,11 @@ class Fold:
         self.orphans: list[Orphan] = []
         self.last_message: Line | None = None
         self.inline_agent = ""
+        self.embedded: set[str] = set()  # the uuids of subagents' lines inside progress lines
         self.custom_title = self.ai_title = ""
         self.summaries: dict[str, str] = {}
-        self.line_types: defaultdict[str, int] = defaultdict(int)
+        self.assistant_lines = self.user_lines = 0
+        self.line_types: defaultdict[tuple[str, str | None], int] = defaultdict(int)  # of all other lines
 
     def feed(self, line: Line, line_number: int, offset: int, force: bool | None = None) -> bool:
         """Read a line, unless it has to wait for its parent. `force` is for a line that is tried again.
@@ -53,12 +54,16 @@ class Fold:
         This runs for every line of every transcript, so the usual case makes no call but to its reader.
         """
         kind, uuid, state = line.type, line.uuid, self.state
-        reader = _READERS.get(kind)
         if force is None:
-            self.line_types[kind if reader in _PLAIN else self._label(line)] += 1
+            if kind == "assistant":
+                self.assistant_lines += 1
+            elif kind == "user":
+                self.user_lines += 1
+            else:
+                self._count(line, kind)
             if self.orphans:
                 return self._feed_beside_orphans(Orphan(line, line_number, offset))
-        if uuid is None and reader is None:
+        if uuid is None and kind not in _READERS:
             if kind in _TELLING_ASIDES or state.transcript.opened_at is None:
                 self._read_aside(line)
             return True
@@ -66,33 +71,32 @@ class Fold:
         if uuid in places:
             state.transcript.log.repeated += 1
             return True
-        place = places.get(line.parent_uuid)  # type: ignore[arg-type]  # None finds nothing, which is right
-        if place is not None and place[0].thread.sidechain is line.is_sidechain:
-            branch = place[0]
-        elif place is None and line.parent_uuid and not force:
-            if force is None:
-                self.orphans.append(Orphan(line, line_number, offset))
-            return False
-        else:
-            branch = self._branch_for(line, place)
+        branch = places.get(line.parent_uuid)
+        if branch is None or branch.sidechain is not line.is_sidechain:
+            if branch is None and line.parent_uuid and not force:
+                if force is None:
+                    self.orphans.append(Orphan(line, line_number, offset))
+                return False
+            branch = self._branch_for(line, branch)
 
-        state.seq = seq = state.seq + 1
+        state.seq += 1
         state.offset = offset
         state.line_number = line_number
         at = line.timestamp.timestamp() if line.timestamp is not None else 0.0
-        if state.last_at <= at < _LATEST:
+        if state.last_at <= at and at < _LATEST:
             state.last_at = at
         else:
             at = self._unusual_time(at)
-        if reader is not None:
-            branch = reader(state, branch, line, at)
-            self.last_message = line
+        if kind == "assistant":
+            branch = read_assistant(state, branch, line, at)
+        elif kind == "user":
+            branch = read_user(state, branch, line, at)
         elif line.data is None:
-            self._read_aside(line)
+            branch = self._read_other(branch, line, at)
         elif line.data.type != "hook_progress":
             self._read_progress(line, at)
-        if uuid is not None:
-            places[uuid] = (branch, seq)
+        places[uuid or state.seq] = branch
+        self.last_message = line
         return True
 
     def give_up_on_parents(self) -> None:
@@ -105,9 +109,11 @@ class Fold:
         transcript, last = self.state.transcript, self.last_message
         if last is not None:
             transcript.session = last.session_id or transcript.session
+            transcript.cwd = transcript.cwd or last.cwd or ""
         if transcript.first_at is not None:
             transcript.last_at = self.state.last_at
-        transcript.log.line_types = dict(self.line_types)
+        counts = {("assistant", None): self.assistant_lines, ("user", None): self.user_lines} | self.line_types
+        transcript.log.line_types = {_label(*key): count for key, count in counts.items() if count}
         transcript.project = project_of(transcript.cwd)
         # A summary line may be about another session: it names the line that it sums up.
         summaries = [text for leaf, text in self.summaries.items() if leaf in self.state.places]
@@ -120,20 +126,24 @@ class Fold:
         for thread in self.state.threads.values():
             del thread.branches, thread.leaf
 
-    def _label(self, line: Line) -> str:
-        detail = line.subtype
-        if line.attachment is not None:
-            detail = line.attachment.type
-        elif line.data is not None:
+    def _count(self, line: Line, kind: str) -> None:
+        if line.data is not None:
             detail = line.data.type
-        label = f"{line.type}/{detail}" if detail else line.type
-        if label not in KNOWN_TYPES:
-            label = label[:80] or "(no type)"
+        else:
+            detail = line.subtype if line.attachment is None else line.attachment.type
+        key = kind, detail
+        self.line_types[key] += 1
+        if key not in KNOWN_TYPES:
             last = line if line.version else self.last_message
             version = (last and last.version) or "unknown"
-            versions = self.state.transcript.log.unknown_types.setdefault(label, {})
+            versions = self.state.transcript.log.unknown_types.setdefault(_label(*key), {})
             versions[version] = versions.get(version, 0) + 1
-        return label
+
+    def _read_other(self, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
+        if line.type in _READERS:
+            return _READERS[line.type](self.state, branch, line, at)
+        self._read_aside(line)
+        return branch
 
     def _unusual_time(self, at: float) -> float:
         """The time of the first line, of one that steps back, or of one with no usable timestamp."""
@@ -148,14 +158,14 @@ class Fold:
         transcript.first_at = min(transcript.first_at, at)
         return at
 
-    def _branch_for(self, line: Line, place: tuple[OpenBranch, int] | None) -> OpenBranch:
+    def _branch_for(self, line: Line, parents: OpenBranch | None) -> OpenBranch:
         """The branch of a line that does not simply continue its parent's."""
         transcript = self.state.transcript
         transcript.cwd = transcript.cwd or line.cwd or ""
         transcript.marked_copy = transcript.marked_copy or len(line.forked_from) > len("null")
         thread = self._thread_for(line)
-        if place is not None and place[0].thread is thread:
-            return place[0]
+        if parents is not None and parents.thread is thread:
+            return parents
         if line.parent_uuid:
             transcript.log.broken_links += bool(thread.model.requests)
         elif line.uuid and line.type == "user" and thread.model.turns and not line.is_compact_summary:
@@ -205,7 +215,7 @@ class Fold:
         if progress is None or not isinstance(progress.message, Line) or progress.type != "agent_progress":
             return
         inner = progress.message
-        if inner.type not in ("user", "assistant") or inner.uuid in state.places:
+        if inner.type not in ("user", "assistant") or inner.uuid in self.embedded:
             return
         launch = state.calls.get(line.parentToolUseID or "")
         agent = progress.agent_id or line.parentToolUseID or "embedded"
@@ -218,9 +228,9 @@ class Fold:
         if inner.timestamp is not None and _EARLIEST < inner.timestamp.timestamp() < _LATEST:
             at = self._unusual_time(min(inner.timestamp.timestamp(), at))
         inner.version, inner.git_branch, inner.cwd = line.version, line.git_branch, line.cwd
-        branch = _READERS[inner.type](state, thread.leaf, inner, at)
+        _READERS[inner.type](state, thread.leaf, inner, at)
         if inner.uuid:
-            state.places[inner.uuid] = (branch, state.seq)
+            self.embedded.add(inner.uuid)
 
     def _read_aside(self, line: Line) -> None:
         """A line that is no part of the conversation."""
@@ -243,6 +253,10 @@ class Fold:
             thread = self._thread_for(line).model
             thread.system_prompt_size = len(line.shape.system)
             thread.tool_definitions_size = len(line.shape.tools)
+
+
+def _label(kind: str, detail: str | None) -> str:
+    return (f"{kind}/{detail}" if detail else kind)[:80] or "(no type)"
 
 
 def _closed(thread: OpenThread) -> Thread:

@@ -24,18 +24,23 @@ def read_assistant(state: State, branch: OpenBranch, line: Line, at: float) -> O
 
     identity = message.id or line.uuid or f"{line.session_id}:{state.seq}"
     usage = message.usage
+    finished = message.stop_reason is not None
     response = state.responses.get(identity)
     if response is None:
         response = state.responses[identity] = _open_response(state, branch, line, message, identity, at)
-    elif (usage != state.last_usage or line.request_ref != response.reference) and _is_new(response, line, usage):
+    elif (
+        response is state.last_response
+        and usage == state.last_usage
+        and finished is response.request.finished
+        and line.request_ref == response.reference
+    ):
+        usage = None  # nothing new
+    elif _is_new(response, line, usage):
         state.transcript.log.reused_ids += 1
         distinct = f"{identity}#{line.request_ref}" if line.request_ref else identity
         response = state.responses[identity] = _open_response(state, branch, line, message, distinct, at)
     request = response.request
-
-    finished = message.stop_reason is not None
-    is_repeat = response is state.last_response and usage == state.last_usage and finished is request.finished
-    if usage is not None and not is_repeat:
+    if usage is not None:
         state.last_response, state.last_usage = response, usage
         take_usage(request, usage, finished)
     if message.diagnostics is not None and message.diagnostics.cache_miss_reason is not None:
@@ -104,16 +109,8 @@ def _is_new(response: Response, line: Line, usage: Usage | None) -> bool:
     request = response.request
     if line.request_id and line.request_id == response.request_id:
         return False
-    counts = (
-        usage.input_tokens or 0,
-        usage.cache_read_input_tokens or 0,
-        usage.cache_creation_input_tokens or 0,
-    )
-    return any(counts) and counts != (
-        request.input_tokens,
-        request.cache_read_tokens,
-        request.cache_write_tokens,
-    )
+    counts = (usage.input_tokens or 0, usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0)
+    return any(counts) and counts != (request.input_tokens, request.cache_read_tokens, request.cache_write_tokens)
 
 
 def _read_block(state: State, line: Line, request: Request, block: Block, at: float) -> None:

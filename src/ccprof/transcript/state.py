@@ -48,10 +48,11 @@ class OpenThread:
 
 
 class OpenBranch:
-    __slots__ = ("index", "parent", "seq", "thread", "turn")
+    __slots__ = ("index", "parent", "seq", "sidechain", "thread", "turn")
 
     def __init__(self, thread: OpenThread, index: int, parent: int | None, seq: int, turn: Turn) -> None:
         self.thread = thread
+        self.sidechain = thread.sidechain
         self.index = index
         self.parent = parent
         self.seq = seq
@@ -77,7 +78,8 @@ class State:
         self.last_at = math.inf  # the latest timestamp, once there is one
         self.undated_seq = -1  # the last line that had no usable timestamp
         self.threads: dict[str, OpenThread] = {}  # by agent id; the main one's is empty
-        self.places: dict[str, tuple[OpenBranch, int]] = {}  # a line's uuid -> its branch and seq
+        # Each line's branch, by its uuid or else its `seq`. A line's position here is its `seq` less one.
+        self.places: dict[str | int | None, OpenBranch] = {}
         self.responses: dict[str, Response] = {}
         self.all_ascii = True  # of the results so far
         self.last_response: Response | None = None

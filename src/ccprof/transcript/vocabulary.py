@@ -1,8 +1,8 @@
 """The line types that Claude Code is known to write. `doctor` lists any other."""
 
 
-def _names(text: str, prefix: str = "") -> set[str]:
-    return {prefix + name for name in text.split()}
+def _names(text: str, under: str = "") -> set[tuple[str, str | None]]:
+    return {(under, name) if under else (name, None) for name in text.split()}
 
 
 KNOWN_TYPES = frozenset(
@@ -17,14 +17,14 @@ KNOWN_TYPES = frozenset(
         turn_duration compact_boundary microcompact_boundary stop_hook_summary api_error local_command
         away_summary informational bridge_status model_refusal_fallback scheduled_task_fire
         """,
-        "system/",
+        "system",
     )
     | _names(
         """
         hook_progress bash_progress agent_progress mcp_progress waiting_for_task query_update
         search_results_received
         """,
-        "progress/",
+        "progress",
     )
     | _names(
         """
@@ -36,6 +36,6 @@ KNOWN_TYPES = frozenset(
         date date_change plan_mode plan_mode_exit plan_mode_reentry auto_mode auto_mode_exit ultra_effort_enter
         goal_status environment model session_context prompt_snapshot remote_session_change
         """,
-        "attachment/",
+        "attachment",
     )
 )
