@@ -20,7 +20,7 @@ def draw(report: OverviewReport) -> list[Block]:
         blocks += [Paragraph("Why: ccprof compare", "cyan", tight=True), Heading(_activity(report))]
     for topic, text, command in _topics(report):
         blocks.append(Paragraph(text, bullet=f"{topic:13}", tight=topic != "Latency", aside=f"ccprof {command}"))
-    added = " ".join(filter(None, (report.since and f"--since {report.since}", report.demo and "--demo")))
+    added = " ".join(filter(None, (report.since and f"--since {report.since}", "--demo" if report.demo else None)))
     same_period = f"For the same period, add {added}. " if added else ""
     return [*blocks, *_findings(report), Paragraph(f"{same_period}All commands: ccprof --help", "dim")]
 

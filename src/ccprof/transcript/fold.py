@@ -48,7 +48,7 @@ class Fold:
         self.assistant_lines = self.user_lines = 0
         self.line_types: defaultdict[tuple[str, str | None], int] = defaultdict(int)  # of all other lines
 
-    def feed(self, line: Line, line_number: int, offset: int, force: bool | None = None) -> bool:
+    def feed(self, line: Line, line_number: int, offset: int, force: bool | None = None) -> bool:  # noqa: C901
         """Read a line, unless it has to wait for its parent. `force` is for a line that is tried again.
 
         This runs for every line of every transcript, so the usual case makes no call but to its reader.
