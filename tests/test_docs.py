@@ -49,8 +49,8 @@ def test_the_command_reference_is_the_help():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_help_has_examples_that_parse(ccprof, name):
-    examples = re.findall(r"\bccprof (\w.*)", ccprof.run(name, "--help").out.partition("Example")[2])
-    lines = [shlex.split(line.removesuffix(')"'), comments=True) for line in examples if line.split()[0] == name]
+    text = re.sub(r'"\$\((.*?)\)"', r"\1", ccprof.run(name, "--help").out.partition("Example")[2])
+    lines = [shlex.split(line, comments=True) for line in re.findall(rf"\bccprof ({name}\b.*)", text)]
     own = [list(takewhile(lambda word: word not in ("|", ">", ">>"), words)) for words in lines]
     assert own or name == "overview"
     command = group.get_command(click.Context(group), name)
