@@ -42,6 +42,6 @@ def command(history: History, reference: str | None, port: int, no_browser: bool
     history.library.close()  # an open snapshot would keep the store's log from ever being reset
     server = Server(history.query, port)
     url = server.url(session, turn)
-    write(f"{url}\nAnyone on this machine who has that address can read your transcripts. Ctrl-C stops it.\n")
+    write(f"{url}\nOpen that address, and keep it to yourself: it shows your transcripts. Ctrl-C stops ccprof.\n")
     with nullcontext() if no_browser else browser_at(url), suppress(KeyboardInterrupt):
         server.run()

@@ -8,7 +8,7 @@ from ccprof.model import Compaction, Mark, Request, Thread, ToolCall, Transcript
 from ccprof.reports.history import History
 from ccprof.reports.selection import match_session
 from ccprof.reports.session import NoSuchSession, OpenSession, Part, open_session
-from ccprof.transcript.layout import find_transcripts, search_paths
+from ccprof.transcript.layout import find_transcripts
 from ccprof.transcript.reader import Reader
 
 
@@ -20,9 +20,10 @@ class LiveSession:
 
     def __init__(self, history: History, session_id: str) -> None:
         """`session_id` is an id or its beginning. It is never taken as a path."""
-        found = match_session(session_id, (source.session for source in history.library.snapshot().sources))
+        known = (source.session for source in history.library.snapshot().sources)
+        found = match_session(session_id, known) if session_id else None
         # A transcript can claim any id, even the name of a file, which `open_session` would read.
-        if not session_id or found is None or os.path.isfile(found) or ":" in found:
+        if found is None or os.path.isfile(found) or ":" in found:
             raise NoSuchSession("There is no session with that id.")
         self.session = open_session(history, found)
         self._stamps = {file.path: file.stamp for file in history.library.files}
@@ -34,19 +35,18 @@ class LiveSession:
         """Changes whenever what was read does."""
         return "|".join(self._stamps.get(path, "") for path in self._parts())
 
-    def poll(self) -> bool:
-        """Take in what was written since the last call. Returns whether anything was."""
+    def poll(self) -> None:
+        """Take in what was written since the last call."""
         main = self.session.main.path
-        changed = [
-            file for file in find_transcripts(search_paths(main), []) if self._stamps.get(file.path) != file.stamp
-        ]
+        # Spelt as the store spells them, which resolving links would change.
+        files = find_transcripts([main, main.removesuffix(".jsonl")], [])
+        changed = [file for file in files if self._stamps.get(file.path) != file.stamp]
         parts = self._parts()
         for file in changed:
             self._stamps[file.path] = file.stamp
             with suppress(OSError):  # deleted or being replaced: what was read still stands
                 parts[file.path] = Part(file.path, self._read(file.path))
         self.session = OpenSession(self.session.id, None, parts.pop(main), list(parts.values()))
-        return bool(changed)
 
     def _parts(self) -> dict[str, Part]:
         return {part.path: part for part in (self.session.main, *self.session.others)}

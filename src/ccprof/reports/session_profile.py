@@ -33,6 +33,7 @@ class Bar(Struct, array_like=True, gc=False):
     kind: str  # a span's part or a run's kind
     label: str
     turn: int
+    call: str = ""
 
 
 class ProfileTurn(Struct, gc=False):
@@ -131,11 +132,20 @@ def session_profile(history: History, session: OpenSession, agent: str | None = 
         runs=_runs(timed, clock),
         agents=sorted(agents, key=lambda bars: bars.start),
         curve=curve,
-        positions=[clock(point.at.timestamp()) for point in curve.points],
+        positions=_positions(curve, clock),
         drop_positions=[clock(drop.at.timestamp()) for drop in curve.drops],
         notes=[f"Not counted: {units.counted(copied, 'turn')} copied from the session that this forks."] * bool(copied),
         warnings=session.warnings(),
     )
+
+
+def _positions(curve: ContextCurve, clock: _ActiveClock) -> list[float]:
+    """The request after a drop stands where the drop is, so that the curve falls at its mark."""
+    positions = [clock(point.at.timestamp()) for point in curve.points]
+    for drop in curve.drops:
+        if drop.kind == "compaction" and drop.request <= len(positions):
+            positions[drop.request - 1] = clock(drop.at.timestamp())
+    return positions
 
 
 def _turns(history: History, thread: Thread, timed: list[TimedTurn], clock: _ActiveClock) -> list[ProfileTurn]:
@@ -173,5 +183,6 @@ def _runs(timed: list[TimedTurn], clock: _ActiveClock) -> list[Bar]:
     for each in timed:
         for run in each.runs:
             label = f"{run.name} {units.base_name(run.subject)}".strip()
-            bars.append(Bar(clock(run.start), clock(run.end), round(run.seconds, 3), run.kind, label, each.turn.number))
+            times = (clock(run.start), clock(run.end), round(run.seconds, 3))
+            bars.append(Bar(*times, run.kind, label, each.turn.number, run.call))
     return sorted(bars, key=lambda bar: bar.start)

@@ -50,7 +50,7 @@ def comparison_view(full: CompareReport, audience: Audience) -> dict[str, Any]:
         "matched_on": [FACTOR_TITLES[factor].removesuffix(" mix") for factor in report.matched_on],
         "suspects": [_suspect(shift, report, audience) for shift in report.shifts],
         "changes": report.changes[-2::-1],
-        "notes": report.notes if report.experiment is None or audience.sees_names else [],
+        "notes": report.notes,
     }
 
 

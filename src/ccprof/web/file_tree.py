@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ccprof.render.thread import relative
 from ccprof.reports.files import FileRow
@@ -14,6 +15,8 @@ class Folder(Struct):
     path: str
     folders: "dict[str, Folder]" = {}
     files: dict[str, FileRow] = {}
+    total: int = 0  # of files, at any depth
+    is_stale: bool = True  # all of them are
 
 
 def file_tree(rows: Iterable[FileRow], project: str) -> Folder:
@@ -23,6 +26,8 @@ def file_tree(rows: Iterable[FileRow], project: str) -> Folder:
         folder = root
         for name in names:
             folder = folder.folders.setdefault(name, Folder(f"{folder.path}{name}/"))
+            folder.total += 1
+            folder.is_stale &= row.state == "stale"
         folder.files[file_name] = row
     return _joined(root)
 
@@ -35,4 +40,4 @@ def _joined(folder: Folder) -> Folder:
             [(next_name, inner)] = inner.folders.items()
             name = f"{name}/{next_name}"
         folders[name] = _joined(inner)
-    return Folder(folder.path, folders, folder.files)
+    return replace(folder, folders=folders)

@@ -27,7 +27,7 @@ from ccprof.web.audience import Audience
 from ccprof.web.charts import BarRow, Chart, Mark
 
 Context = dict[str, Any]
-_MOST_DAYS = 150  # beyond that, a column is a week
+_MOST_DAYS = 70  # beyond that, a column is a week
 _MOST_ROWS = 5
 
 
@@ -186,7 +186,8 @@ def finding_row(finding: Finding, audience: Audience) -> FindingRow:
         link=audience.turn(finding.session, finding.turn),
     )
     if audience.sees_names:
-        row.where = f"{units.base_name(finding.project)} · {row.where}"
+        if finding.subject_kind != "project":
+            row.where = f"{units.base_name(finding.project)} · {row.where}"
         # A command's arguments are for the user's own screen, even where names may be shared.
         is_private = finding.subject_kind not in (None, "file", "project") or finding.kind == "polling"
         row.what = "" if is_private and not audience.is_live else waste_text.finding_text(finding)

@@ -98,10 +98,22 @@ def _sides(history: History, address: Address, by: str) -> tuple[list[str], tupl
 def _turns(history: History, address: Address) -> Context:
     by, limit = address.get("by", "reply"), _limit(address)
     check_choice("The order", by, ("reply", "wall", *words.BUCKETS))
-    if by == "reply":
-        report = latency(history, slow=0, limit=limit)
-        headline = latency_text.headline(report) if report.summary.n else "No answered turns match."
-        return {"by": by, "headline": headline, "slow": report.slow, "left_out": report.rows_left_out, "report": report}
+    return {"by": by, **(_slow_replies(history, limit) if by == "reply" else _long_turns(history, by, limit))}
+
+
+def _slow_replies(history: History, limit: int) -> Context:
+    """Only the turns that the figures count: a longer wait is time away."""
+    idle = latency(history).left_out_idle
+    report = latency(history, slow=0, limit=limit + idle)
+    headline = "No answered turns match."
+    if report.summary.n:
+        headline = (
+            f"The slowest first reply took {units.seconds(report.summary.max_s)}. {latency_text.headline(report)}"
+        )
+    return {"headline": headline, "slow": report.slow[idle:], "left_out": report.rows_left_out, "report": report}
+
+
+def _long_turns(history: History, by: str, limit: int) -> Context:
     timed = time(history)
     turns = [turn for turn in timed.turns if getattr(turn, f"{by}_s") > 0]
     turns.sort(key=lambda turn: -getattr(turn, f"{by}_s"))
@@ -114,7 +126,7 @@ def _turns(history: History, address: Address) -> Context:
         )
     places = {source.session: source for source in history.sources if source.kind == "main"}
     left_out = len(turns) - len(shown)
-    return {"by": by, "headline": headline, "timed": shown, "places": places, "left_out": left_out, "report": timed}
+    return {"headline": headline, "timed": shown, "places": places, "left_out": left_out, "report": timed}
 
 
 def _sessions(history: History, address: Address) -> Context:

@@ -31,6 +31,7 @@ class Server:
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
             raise CcprofError(f"Cannot listen on port {port}: {reason}. Choose another with --port.") from error
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms
         port = self._socket.getsockname()[1]
         token = secrets.token_hex(16)
         self.root = f"http://{_LOOPBACK}:{port}/{token}/"

@@ -56,7 +56,7 @@ def profile(history: History, live: LiveSession, address: Address) -> dict[str, 
     report = session_profile(history, live.session, address.get("agent") or None)
     curve = report.curve
     compactions = sum(drop.kind == "compaction" for drop in curve.drops)
-    points = zip(report.positions, curve.points, strict=True)
+    points = sorted(zip(report.positions, curve.points, strict=True), key=lambda pair: pair[0])
     copied = {turn.number for turn in report.turns if turn.inherited}
     drops = zip(report.drop_positions, curve.drops, strict=True)
     return {
@@ -69,7 +69,7 @@ def profile(history: History, live: LiveSession, address: Address) -> dict[str, 
         "spans": report.spans,
         "runs": report.runs,
         "agents": report.agents,
-        "points": sorted((at, point.context_tokens, point.turn) for at, point in points if point.turn not in copied),
+        "points": [(at, point.context_tokens, point.turn) for at, point in points if point.turn not in copied],
         "drops": [(at, drop) for at, drop in drops if drop.turn not in copied],
         "trigger": curve.trigger_tokens,
         "triggerPredicted": curve.trigger_predicted,
@@ -104,7 +104,7 @@ def moment(history: History, live: LiveSession, address: Address) -> dict[str, s
 
 
 def conversation(history: History, live: LiveSession, address: Address) -> dict[int, str]:
-    """The messages of `turns`, by turn. What comes before the first turn is shown with it."""
+    """The messages of a range of turns, by turn. What comes before the first turn is shown with it."""
     agent = address.get("agent") or None
     _, thread = live.session.thread(agent)
     first = thread.turns[0].number if thread.turns else 0

@@ -20,7 +20,7 @@ from ccprof.render.usage import cost_text
 from ccprof.web import words
 
 _UNITS = ("seconds", "tokens", "dollars", "percent", "number", "counted", "day", "minute", "model_name", "base_name")
-_FENCE = re.compile(r"^```[^\n`]*\n(.*?)^```[ \t]*$\n?", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"^```[^\n`]*\n(.*?)(?:^```[ \t]*$\n?|\Z)", re.MULTILINE | re.DOTALL)
 _INLINE = re.compile(r"`([^`\n]{1,300})`|\*\*([^*\n]{1,300})\*\*|^#{1,4} ([^\n]*)", re.MULTILINE)
 
 

@@ -102,8 +102,18 @@ export class Conversation {
     if (!section || source === "conversation" || source === "growth") return;
     this.#pinned = this.state.following;
     this.wanted = section;
-    this.pane.scrollTop = this.#pinned ? this.pane.scrollHeight : section.offsetTop;
+    this.pane.scrollTop = this.#pinned ? this.pane.scrollHeight : this.#topOf(section);
     this.wantedAt = this.pane.scrollTop;
+  }
+
+  // Of a turn or, once its words are here, of the call that was clicked in the waterfall.
+  #topOf(section) {
+    const { call } = this.state;
+    const picked = call && [...section.querySelectorAll(".call")].find((each) => each.dataset.id.endsWith(`.${call}`));
+    this.pane.querySelector(".picked")?.classList.remove("picked");
+    if (!picked) return section.offsetTop;
+    picked.classList.add("picked");
+    return Math.max(picked.offsetTop - this.pane.clientHeight / 2, section.offsetTop);
   }
 
   #approach(entries) {
@@ -144,7 +154,7 @@ export class Conversation {
     change();
     if (hasScrolled) this.wanted = null;
     if (this.#pinned && this.state.following) pane.scrollTop = pane.scrollHeight;
-    else if (this.wanted) pane.scrollTop = this.wanted.offsetTop;
+    else if (this.wanted) pane.scrollTop = this.#topOf(this.wanted);
     else if (anchor) pane.scrollTop = anchor.offsetTop - distance;
     this.wantedAt = pane.scrollTop;
   }

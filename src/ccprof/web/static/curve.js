@@ -40,11 +40,9 @@ export class Curve extends Track {
   #drawView() {
     const [from, to] = this.state.view.map((position) => this.x(position));
     if (to - from >= this.right - GUTTER - 1) return;
-    this.box("dim", from, 0, to - from, this.height, 0.1);
-    for (const edge of [from, to]) {
-      this.box("other", edge - 0.5, 0, 1, this.height);
-      this.box("dim", edge - 1.5, this.height / 2 - 8, 3, 16);
-    }
+    this.box("dim", from, TOP - 4, to - from, this.height, 0.1);
+    for (const edge of [from, to]) this.box("other", edge - 0.5, TOP - 4, 1, this.height);
+    this.box("ink", from - 0.5, this.height - 3, Math.max(to - from + 1, 3), 3);
   }
 
   // Steps, since a size holds until the next request.
@@ -107,8 +105,8 @@ export class Curve extends Track {
       const sizes = `${this.#name(drop)} ${tokens(drop.before_tokens)} → ${tokens(drop.after_tokens)}`;
       const left = x - free;
       free = x + 8;
-      for (const label of [sizes, this.#name(drop)]) {
-        const width = this.pen.measureText(label).width + 18;
+      for (const label of [sizes, this.#name(drop), drop.cause ?? drop.kind]) {
+        const width = this.pen.measureText(label).width + 14;
         if (width <= left) this.text(label, x - 9, 11, colour, "right");
         else if (width <= next - x) free += this.text(label, x + 9, 11, colour) + 4;
         else continue;

@@ -9,11 +9,12 @@ const COLOUR_OF = {
 };
 const MODEL_PARTS = new Set(["waiting", "thinking", "writing", "interrupted", "retry", "failed_request", "compaction"]);
 
-function toBar([start, end, seconds, kind, label, turn], names) {
+function toBar([start, end, seconds, kind, label, turn, call], names) {
   const isPart = MODEL_PARTS.has(kind) || kind === "away";
   const name = names[kind] ?? kind;
   const detail = kind === "away" ? "cut out" : isPart ? label : kind === "tool" ? "" : name;
-  return { start, end, seconds, kind, turn, detail, label: isPart ? name : label, colour: COLOUR_OF[kind] ?? "other" };
+  const colour = COLOUR_OF[kind] ?? "other";
+  return { start, end, seconds, kind, turn, call, detail, colour, isRun: !isPart, label: isPart ? name : label };
 }
 
 // With no free row, a bar shares the one that is free soonest.
@@ -38,7 +39,7 @@ export function lanesOf({ spans, runs, agents, names }) {
     You: [...waits, ...bars(spans, (kind) => kind === "away")].sort((one, other) => one.start - other.start),
     Subagents: agents.map(({ agent, agent_type, start, end, spans: own }) => ({
       start, end, agent, seconds: end - start, label: agent_type || "subagent", detail: "Double-click to open",
-      colour: "raised", inner: bars(own, (kind) => kind in COLOUR_OF),
+      colour: "faint", isRun: true, inner: bars(own, (kind) => kind in COLOUR_OF),
     })),
   };
   return Object.entries(lanes)

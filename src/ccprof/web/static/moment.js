@@ -1,7 +1,7 @@
 // The file tree and the context's make-up, as they were at the chosen turn.
 
 export class Moment {
-  #folded = new Set();
+  #opened = new Map(); // the folders that the reader opened or folded
   #shown = {};
   #loading = false;
   #outdated = false;
@@ -14,6 +14,8 @@ export class Moment {
       pane.addEventListener("click", ({ target }) => {
         const turn = target.closest("[data-turn]")?.dataset.turn;
         if (turn) state.choose(Number(turn));
+        const folder = target.closest("summary")?.parentElement;
+        if (folder) this.#opened.set(folder.dataset.folder, !folder.open);
       });
     }
   }
@@ -38,11 +40,10 @@ export class Moment {
     const pane = this.panes[name];
     const { scrollTop } = pane;
     const hadFocus = pane.contains(document.activeElement);
-    for (const folder of pane.querySelectorAll("[data-folder]")) {
-      this.#folded[folder.open ? "delete" : "add"](folder.dataset.folder);
-    }
     pane.innerHTML = html; // escaped by the server
-    for (const folder of pane.querySelectorAll("[data-folder]")) folder.open = !this.#folded.has(folder.dataset.folder);
+    for (const folder of pane.querySelectorAll("[data-folder]")) {
+      folder.open = this.#opened.get(folder.dataset.folder) ?? folder.open;
+    }
     pane.scrollTop = scrollTop;
     if (hadFocus) pane.focus({ preventScroll: true });
   }

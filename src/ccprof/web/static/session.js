@@ -12,6 +12,7 @@ const byId = (id) => document.getElementById(id);
 const { session, agent } = byId("main").dataset;
 const state = new State();
 let trouble = "";
+let remembering = 0;
 
 function showStatus() {
   const isLive = !trouble && Date.now() / 1000 - state.profile?.lastAt < LIVE_FOR_S;
@@ -52,6 +53,13 @@ async function poll() {
   setTimeout(poll, POLL_MS);
 }
 
+// Not at once: browsers limit how often the address may change, and a held key would pass that.
+function rememberTurn() {
+  clearTimeout(remembering);
+  const turn = state.following ? null : state.turn;
+  remembering = setTimeout(() => history.replaceState(null, "", withParameters({ turn })), 150);
+}
+
 function showPosition() {
   byId("position").textContent = state.turn ? `Turn ${state.turn} of ${state.last.number}` : "";
   byId("latest").setAttribute("aria-current", state.following);
@@ -69,13 +77,14 @@ state.on("profile", () => {
 });
 state.on("turn", (source) => {
   showPosition();
-  if (source !== "growth") history.replaceState(null, "", withParameters({ turn: state.following ? null : state.turn }));
+  if (source !== "growth") rememberTurn();
 });
 
 const actions = {
   previous: () => state.step(-1),
   next: () => state.step(1),
   latest: () => state.follow(),
+  stale: () => byId("stale").setAttribute("aria-pressed", byId("stale").getAttribute("aria-pressed") !== "true"),
   "zoom-in": () => state.zoom(0.6),
   "zoom-out": () => state.zoom(1 / 0.6),
   "zoom-turn": () => state.fitTurn(),

@@ -6,6 +6,7 @@ const TURNS_AT_FIRST = 6;
 export class State extends EventTarget {
   profile = null;
   turn = null;
+  call = ""; // the tool call in that turn that was clicked
   following = false; // the latest turn stays chosen as the session grows
   view = [0, 1];
 
@@ -52,14 +53,14 @@ export class State extends EventTarget {
   }
 
   // `source` says who chose, so that the part that was clicked can stay where it is.
-  choose(turn, source = "", following = false) {
-    [this.turn, this.following] = [turn, following];
+  choose(turn, source = "", { following = false, call = "" } = {}) {
+    Object.assign(this, { turn, following, call });
     this.#tell("turn", source);
     if (this.chosen && source !== "waterfall" && source !== "growth") this.#reveal(this.chosen);
   }
 
   follow(source = "") {
-    this.choose(this.last?.number ?? null, source, true);
+    this.choose(this.last?.number ?? null, source, { following: true });
   }
 
   step(by) {

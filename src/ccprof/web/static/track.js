@@ -5,7 +5,7 @@ import { hideTip, showTip } from "./tip.js";
 export const GUTTER = 92;
 const MARGIN = 16;
 const SMALLEST_DRAG = 4;
-const COLOURS = "card raised line ink dim link chosen model thinking tools hooks user compaction retries other warning";
+const COLOURS = "card raised line ink dim link chosen model thinking tools hooks user compaction retries other faint warning";
 
 function palette() {
   const probe = document.body.appendChild(document.createElement("i"));

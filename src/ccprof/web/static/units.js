@@ -19,11 +19,10 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-// A position on the time axis, as precise as the distance between ticks.
-export function clock(value, step) {
+// A position on the time axis, as precise as the distance between ticks. It must not look like a time of day.
+export function elapsed(value, step) {
   const decimals = step < 0.1 ? 2 : step < 1 ? 1 : 0;
   const rounded = Number(value.toFixed(decimals));
-  const [hours, minutes] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60];
-  const rest = (rounded % 60).toFixed(decimals).padStart(decimals ? 3 + decimals : 2, "0");
-  return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
+  const amounts = { h: Math.floor(rounded / 3600), m: Math.floor(rounded / 60) % 60, s: Number((rounded % 60).toFixed(2)) };
+  return Object.entries(amounts).filter(([, amount]) => amount).map(([unit, amount]) => amount + unit).join(" ") || "0";
 }

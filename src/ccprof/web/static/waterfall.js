@@ -2,7 +2,7 @@
 
 import { lanesOf } from "./lanes.js";
 import { GUTTER, Track } from "./track.js";
-import { clock, seconds } from "./units.js";
+import { elapsed, seconds } from "./units.js";
 
 const AXIS = 18;
 const ROW = 20;
@@ -69,7 +69,7 @@ export class Waterfall extends Track {
     for (let tick = Math.ceil(from / step); tick * step <= to; tick++) {
       const x = Math.round(this.x(tick * step));
       this.box("line", x, 3, 1, this.height, 0.7);
-      this.text(clock(tick * step, step), x + 5, AXIS / 2 + 1);
+      if (x + TICK_WIDTH * 0.6 < this.right) this.text(elapsed(tick * step, step), x + 5, AXIS / 2 + 1);
     }
   }
 
@@ -79,11 +79,11 @@ export class Waterfall extends Track {
 
   #drawRow(bars, top, height) {
     const [from, to] = this.range;
-    for (const bar of bars) {
+    for (const [index, bar] of bars.entries()) {
       if (bar.end < from || bar.start > to) continue;
       const [left, right] = this.#ends(bar);
       const width = right - left;
-      const colour = bar.short && bar.turn === this.state.turn ? "model" : bar.colour;
+      const colour = bar.short && bar.turn === this.state.turn ? "ink" : bar.colour;
       if (bar.kind === "away") {
         this.text(`⫽ ${seconds(bar.seconds)} away`, left - 3, top + height / 2);
         continue;
@@ -91,14 +91,21 @@ export class Waterfall extends Track {
       // A bar thinner than a pixel is paler, so that a crowd of them shows its true density.
       this.box(colour, left, top, width > 3 ? width - 1 : Math.max(width, 1), height, Math.min(0.25 + width, 1));
       if (bar.inner) this.#drawRow(bar.inner, top + height - 4, 4);
-      if (height > 10 && width > 14) this.#drawLabel(bar, left, width, top + (bar.inner ? 7.5 : height / 2 + 0.5), colour);
+      const next = Math.min(this.x(bars[index + 1]?.start ?? to), this.right);
+      const middle = top + (bar.inner ? 7.5 : height / 2 + 0.5);
+      if (height > 10 && next - left > 14) this.#drawLabel(bar, [left, right, next], middle, colour);
     }
   }
 
-  #drawLabel(bar, left, width, y, colour) {
-    const fits = (text) => text && this.pen.measureText(text).width <= width - 8;
-    const label = [`${bar.label}  ${seconds(bar.seconds)}`, bar.label, bar.short ?? bar.label.split(" ")[0]].find(fits);
-    if (label) this.text(label, left + 4, y, inkOn(this.colours[colour]));
+  // The fullest label that fits in the bar or, for a run, in the room before the next.
+  #drawLabel(bar, [left, right, next], y, colour) {
+    for (const label of [`${bar.label}  ${seconds(bar.seconds)}`, bar.label, bar.short ?? bar.label.split(" ")[0]]) {
+      const width = this.pen.measureText(label).width + 8;
+      if (width <= right - left) this.text(label, left + 4, y, inkOn(this.colours[colour]));
+      else if (bar.isRun && width + 8 <= next - right) this.text(label, right + 3, y);
+      else continue;
+      return;
+    }
   }
 
   #barAt(x, y) {
@@ -116,8 +123,9 @@ export class Waterfall extends Track {
   }
 
   click(x, y) {
-    const turn = this.#barAt(x, y)?.turn ?? this.state.turnAt(this.position(x))?.number;
-    if (turn) this.state.choose(turn, "waterfall");
+    const bar = this.#barAt(x, y);
+    const turn = bar?.turn ?? this.state.turnAt(bar?.start ?? this.position(x))?.number;
+    if (turn) this.state.choose(turn, "waterfall", { call: bar?.call });
   }
 
   drag(startX, x, previousX) {
