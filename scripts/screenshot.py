@@ -40,7 +40,7 @@ def photograph(url: str, chromium: str) -> None:
         page = browser.new_page(viewport={"width": 1360, "height": 900}, device_scale_factor=1.5, color_scheme="dark")
         page.goto(url)
         page.wait_for_selector(".file")
-        for _ in range(3):
+        for _ in range(5):
             page.keyboard.press("s")
         page.wait_for_timeout(1000)
         page.screenshot(path=TARGET)

@@ -137,6 +137,19 @@ def test_the_parts_of_a_session_share_one_selection(ccprof, page, serve):
     expect_turn(page, 12)
 
 
+def test_a_call_in_the_waterfall_is_found_in_a_long_turn(ccprof, page, serve):
+    session = SessionWriter()
+    session.prompt()
+    for number in range(81):
+        session.bash("pytest --slow" if number == 40 else "ls", run_s=300 if number == 40 else 0.1)
+    ccprof.save(session)
+    page.goto(f"{serve()}session?id={session.session_id}&turn=1")
+    expect_turn(page, 1)
+    page.locator("#waterfall").click(position={"x": 740, "y": 80})
+    expect(page.locator("#tip")).to_contain_text("Bash pytest")
+    expect(page.locator(".picked", has_text="pytest --slow")).to_be_in_viewport()
+
+
 def test_a_live_update_keeps_scroll_and_selection(ccprof, page, serve):
     session = long_talk()
     path = ccprof.save(session)

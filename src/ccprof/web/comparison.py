@@ -35,6 +35,7 @@ class Estimate(Struct):
 def comparison_view(full: CompareReport, audience: Audience) -> dict[str, Any]:
     sides = [_side(side, full, audience, letter) for side, letter in ((full.before, "A"), (full.after, "B"))]
     report = replace(full, before=sides[0], after=sides[1])
+    matched_on = [FACTOR_TITLES[factor].removesuffix(" mix") for factor in report.matched_on]
     is_split = report.sides_by != "search" or report.cutoff is not None
     return {
         "headline": compare_words.headline(report),
@@ -47,7 +48,8 @@ def comparison_view(full: CompareReport, audience: Audience) -> dict[str, Any]:
         "is_guess": report.sides_by == "search" and report.verdict == "no_change_detected",
         "chart": _distributions(report) if report.histogram else None,
         "estimates": _estimates(report),
-        "matched_on": [FACTOR_TITLES[factor].removesuffix(" mix") for factor in report.matched_on],
+        "matched_on": compare_words.listed(matched_on) if matched_on else "",
+        "has_like_turns": report.like_for_like is not None,
         "suspects": [_suspect(shift, report, audience) for shift in report.shifts],
         "changes": report.changes[-2::-1],
         "notes": report.notes,

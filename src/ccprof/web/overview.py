@@ -74,7 +74,7 @@ def latency_panel(history: History, audience: Audience) -> Context:
     report = latency(history, by=by)
     if not report.rows:
         return {"chart": None}
-    search = compare(history, explain=False)
+    search = compare(history)  # explained, or a move to another model would read as a slowdown
     columns = _Columns(by, [row.key for row in report.rows], audience)
     scale = charts.seconds_scale([value or 0 for row in report.rows for value in (row.p50_s, row.p90_s)])
     chart = Chart([], scale.levels, columns.ticks(9))

@@ -52,8 +52,8 @@ def projects(history: History) -> list[str]:
     return [project for project, _ in counts.most_common() if project]
 
 
-def _limit(address: Address) -> int:
-    return address.number("rows") or _ROWS
+def _limit(address: Address, usual: int = _ROWS) -> int:
+    return address.number("rows") or usual
 
 
 def _overview(history: History, address: Address) -> Context:
@@ -72,7 +72,7 @@ def _compare(history: History, address: Address) -> Context:
     elif by != "search":
         return {"by": by, "choices": choices, "view": None}
     report = compare(
-        history, metric=address.get("metric", "first-reply"), per_session=True, limit=_limit(address), **options
+        history, metric=address.get("metric", "first-reply"), per_session=True, limit=_limit(address, 16), **options
     )
     view = comparison_view(report, Audience(address, sees_names=True))
     return {"by": by, "choices": choices, "chosen": chosen, "view": view, "report": report}
