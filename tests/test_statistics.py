@@ -236,3 +236,11 @@ def test_any_input_gives_finite_intervals_that_agree_with_the_verdict(before, af
     assert matched is None or matched.low <= matched.ratio <= matched.high
     for differ in (medians_differ, means_differ, categories_differ):
         assert differ(amounts(before), amounts(after)) == differ(amounts(after), amounts(before))
+
+
+def test_a_clear_step_is_dated_by_the_level_even_where_the_tail_lines_up_elsewhere():
+    turns = [(day, turn) for day in range(16) for turn in range(4)]
+    history = [
+        Observation(day, day * 86_400 + turn, (12 if day >= 8 else 3) + turn / 4 + day / 20) for day, turn in turns
+    ]
+    assert find_changes(history).latest.cutoff == 8 * 86_400

@@ -53,7 +53,7 @@ def history(ccprof):
 
 def test_from_a_day_on_the_overview_down_to_its_slowest_turn(page, serve, history):
     page.goto(serve())
-    expect(page.locator(".answer p")).to_contain_text("Slower since")
+    expect(page.locator(".answer p")).to_contain_text("Slower since 9 Apr 2026")
     expect(page.locator(".change")).to_contain_text("slower")
     expect(page.locator(".version").first).to_contain_text("2.1.8")
     expect(page.locator(".findings")).to_contain_text("shop1.py")

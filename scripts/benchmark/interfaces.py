@@ -46,7 +46,8 @@ for _ in range(2):
         getattr(api, sys.argv[1])(history)
     print(time.perf_counter() - started)
 """
-_PAGES = ("", "compare", "compactions", "sessions")
+_PAGES = ("", "compare", "turns", "compactions", "waste", "sessions")
+_SESSION_PARTS = ("api/profile?{}", "api/moment?{}&turn=1", "api/conversation?{}&from=1&to=20")
 _PANEL = re.compile(r'data-panel="([^"]+)"')
 
 
@@ -103,8 +104,11 @@ def time_pages(bench: Bench) -> None:
 
 def _visit(url: str) -> float:
     started = time.perf_counter()
-    for panel in _PANEL.findall(_fetch(url)):
-        _fetch(urljoin(url, unescape(panel)))
+    parts = [unescape(panel) for panel in _PANEL.findall(_fetch(url))]
+    if "/session?" in url:
+        parts += [part.format(url.partition("?")[2]) for part in _SESSION_PARTS]
+    for part in parts:
+        _fetch(urljoin(url, part))
     return time.perf_counter() - started
 
 

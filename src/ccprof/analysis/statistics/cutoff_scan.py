@@ -14,6 +14,8 @@ from ccprof.analysis.statistics.observations import MIN_SESSIONS, Observation, s
 BREAK_S = 3600.0
 # Sets how much more a long session weighs than a short one: at most 1 / 0.3 times a single turn.
 TYPICAL_CORRELATION_IN_SESSION = 0.3
+# A step in the level this clear is placed by the level. The few turns in the tail can line up by chance.
+CLEAR_STEP_SCORE = 7.0
 
 
 class Sitting(Struct, gc=False):
@@ -57,7 +59,8 @@ class Scanner:
         if not cuts:
             return None
         weights = self._weights[start:stop]
-        score, cut = max(_best_step(series[start:stop], weights, cuts) for series in self._series)
+        level, tail = (_best_step(series[start:stop], weights, cuts) for series in self._series)
+        score, cut = level if level[0] >= CLEAR_STEP_SCORE else max(level, tail)
         first_odds = sum(weights[: cuts[0]]) / sum(weights[cuts[0] :])
         last_odds = sum(weights[: cuts[-1]]) / sum(weights[cuts[-1] :])
         return Proposal(start + cut, score, math.log(last_odds / first_odds))
