@@ -11,7 +11,7 @@ from zlib import crc32
 from ccprof.model import Compaction, Mark, Request, Thread, Transcript, Turn
 
 Key = tuple[str, int]
-Claims = dict[Key, tuple[tuple[int, ...], Request | Turn | Compaction | Mark]]  # how complete a copy is, and the copy
+Claims = dict[Key, tuple[tuple[float, ...], Request | Turn | Compaction | Mark]]  # how complete a copy is, and the copy
 _ANY_USAGE = 0  # with a response's id: the key under which a zeroed copy meets the real one
 _NO_REQUEST = -1
 
@@ -31,14 +31,16 @@ def claims(transcript: Transcript) -> Claims:
     for thread in transcript.threads:
         # A side question's file replays its parent's messages; progress lines repeat a subagent's own file.
         standing = -1 if thread.embedded else int(thread.kind == "main")
+        # A copy that was taken while a tool ran has the call, but neither its result nor the turn's end.
+        unanswered = Counter([call.request_seq for call in thread.calls if call.result_seq is None])
         for request in thread.requests:
             recorded = (request.context > 0, request.finished, request.output_tokens, request.call_count)
-            claim = (*recorded, standing, request.sent_at is not None), request
+            claim = (*recorded, -unanswered.get(request.seq, 0), standing, request.sent_at is not None), request
             found[request.id, _ANY_USAGE] = found[request.id, request.opening_context] = claim
         branches = thread.branches
         requests_by_turn = Counter([branches[request.branch].turn for request in thread.requests])
         for turn in thread.turns:
-            found[turn.id, _NO_REQUEST] = (standing, requests_by_turn[turn.number]), turn
+            found[turn.id, _NO_REQUEST] = (standing, requests_by_turn[turn.number], turn.ended_at - turn.at), turn
         events: list[Compaction | Mark] = [*thread.compactions, *thread.marks]
         for event in events:
             found[event.id, _NO_REQUEST] = (standing,), event
@@ -50,12 +52,23 @@ def mark_inherited(transcript: Transcript, own: Claims, rivals: Iterable[tuple[C
     for theirs, is_earlier in rivals:
         for key in own.keys() & theirs.keys():
             strength, item = own[key]
-            if key[1] == _ANY_USAGE and isinstance(item, Request) and item.opening_context:
+            their_strength, other = theirs[key]
+            if isinstance(item, Request) and item.opening_context and (key[1] == _ANY_USAGE or _differ(item, other)):
                 continue
-            if theirs[key][0] > strength or (is_earlier and theirs[key][0] == strength):
+            if their_strength > strength or (is_earlier and their_strength == strength):
                 item.inherited = True
     for thread in transcript.threads:
         _pass_on(thread)
+
+
+def _differ(request: Request, other: object) -> bool:
+    """Whether two responses only share an id and a size, as the first ones of two sessions behind a gateway can."""
+    if not isinstance(other, Request):
+        return False
+    if request.sent_at and other.sent_at and request.sent_at != other.sent_at:
+        return True
+    is_split_alike = request.input_tokens == other.input_tokens and request.cache_read_tokens == other.cache_read_tokens
+    return not is_split_alike and request.finished and other.finished
 
 
 def _pass_on(thread: Thread) -> None:

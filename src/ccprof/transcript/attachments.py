@@ -45,7 +45,7 @@ def read_attachment(state: State, branch: OpenBranch, line: Line, at: float) -> 
     elif kind == "queued_command":
         _read_queued(state, branch, attachment, at)
     elif kind == "model_call":
-        _read_side_call(state, branch, line, attachment, at)
+        return _read_side_call(state, branch, line, attachment, at)
     elif kind == "prompt_snapshot":
         thread.system_prompt_size = len(attachment.system_prompt) or thread.system_prompt_size
         thread.tool_definitions_size = thread.tool_definitions_size or len(attachment.tools) or None
@@ -95,14 +95,15 @@ def _read_queued(state: State, branch: OpenBranch, attachment: Attachment, at: f
         state.add(branch, at, "notification", size_of(text), task_id(text))
 
 
-def _read_side_call(state: State, branch: OpenBranch, line: Line, attachment: Attachment, at: float) -> None:
+def _read_side_call(state: State, branch: OpenBranch, line: Line, attachment: Attachment, at: float) -> OpenBranch:
     """A request outside the conversation, such as the one that writes a compaction's summary."""
     if attachment.sent is not None:
-        state.side_call = (attachment.sent.model or "", at)
+        branch = branch.thread.branch(branch, state.seq, branch.turn)  # calls may overlap, so each has its own
+        state.side_calls[branch] = (attachment.sent.model or "", at)
     came = attachment.came
     if came is None or came.usage is None:
-        return
-    model, sent_at = state.side_call
+        return branch
+    model, sent_at = _sent(state, branch)
     identity = line.uuid or came.request_id or ""
     request = Request(
         state.seq, branch.index, identity, at, at, sent_at or at, sent_at or None, came.model or model,
@@ -113,6 +114,14 @@ def _read_side_call(state: State, branch: OpenBranch, line: Line, attachment: At
     thread = state.thread(kind, f"{line.agent_id or 'model-calls'}:{kind}")
     request.branch = thread.leaf.index
     thread.model.requests.append(request)
+    return branch
+
+
+def _sent(state: State, branch: OpenBranch) -> tuple[str, float]:
+    """The side call that an answer on this branch belongs to. Its prompt may have opened one more branch."""
+    if branch not in state.side_calls and branch.parent is not None:
+        branch = branch.thread.branches[branch.parent]
+    return state.side_calls.get(branch) or next(reversed(state.side_calls.values()), ("", 0.0))
 
 
 def _note_what_is_loaded(state: State, attachment: Attachment) -> None:

@@ -1,5 +1,6 @@
 """Tool calls, and the results that complete them."""
 
+import re
 from bisect import bisect_left
 from contextlib import suppress
 from operator import attrgetter
@@ -11,7 +12,7 @@ import msgspec
 from ccprof.model import AGENT_TOOLS, EDIT_TOOLS, SHELL_TOOLS, FileAccess, FileUse, Request, ToolCall
 from ccprof.transcript import shell
 from ccprof.transcript.decode import REFUSALS
-from ccprof.transcript.paths import absolute
+from ccprof.transcript.paths import LONGEST_PATH, absolute
 from ccprof.transcript.records import Arguments, Block, FileExtent, Line, Outcome, Part
 from ccprof.transcript.state import OpenBranch, State
 from ccprof.units import base_name
@@ -31,10 +32,11 @@ _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
 }
 _UNDERSTOOD = frozenset({*_FILE_TOOLS, *SHELL_TOOLS, *AGENT_TOOLS, "Skill"})
 _REFUSAL = b"\"The user doesn't want to"
+_NOT_PRINTED = re.compile(rb": (?:No such file|Is a directory|Permission denied)")
+_WORDS = re.compile(rb"""[^\s/\\'"]+""")
 _decode_arguments = msgspec.json.Decoder(Arguments).decode
 _decode_parts = msgspec.json.Decoder(list[Part]).decode
 _LONGEST_NAME = 100
-_LONGEST_PATH = 4096
 _LONGEST_RUN_S = 30 * 86_400
 
 
@@ -73,14 +75,14 @@ def _read_arguments(call: ToolCall, raw: msgspec.Raw, cwd: str) -> str | None:
         return command
     if name in _FILE_TOOLS:
         path = arguments.file_path or arguments.notebook_path
-        if 0 < len(path) <= _LONGEST_PATH:
+        if 0 < len(path) <= LONGEST_PATH:
             call.subject = path = absolute(path, cwd)
             partial = name == "Read" and bool(arguments.offset or arguments.limit)
             call.files = (FileUse(path, _FILE_TOOLS[name], None, None, None, partial),)
     elif name in AGENT_TOOLS:
         call.subject = arguments.subagent_type[:_LONGEST_NAME] or "general-purpose"
     else:
-        call.subject = (arguments.skill or arguments.command).partition(" ")[0][:_LONGEST_NAME]
+        call.subject = "".join((arguments.skill or arguments.command).split(maxsplit=1)[:1])[:_LONGEST_NAME]
     return None
 
 
@@ -141,8 +143,13 @@ def really_printed(files: tuple[FileUse, ...], output: bytes) -> tuple[FileUse, 
     """Leave out what the output shows to be missing: a later command can hide the exit status."""
     if output.startswith((b'""', b'"(Bash completed with no output)', b"<bash-stdout></")):
         return ()
-    missing = b" ".join(before.rpartition(b": ")[2] for before in output.split(b": No such file")[:-1])
-    return tuple(use for use in files if base_name(use.path).encode() not in missing)
+    if output.startswith((b'"<persisted-output>', b"<bash-stdout><persisted-output>")):  # only a preview
+        return tuple(FileUse(use.path, use.how, partial=True) for use in files)
+    complaints = [output[max(found.start() - 300, 0) : found.start()] for found in _NOT_PRINTED.finditer(output)]
+    if not complaints:
+        return files
+    missing = {word for complaint in complaints for word in _WORDS.findall(complaint.rpartition(b": ")[2])}
+    return tuple(use for use in files if not missing.issuperset(_WORDS.findall(base_name(use.path).encode())))
 
 
 def _read_outcome(branch: OpenBranch, call: ToolCall, outcome: Outcome) -> None:

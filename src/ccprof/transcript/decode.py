@@ -4,7 +4,6 @@ import json
 import math
 import re
 from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,9 +13,10 @@ from ccprof.transcript.records import Line
 decode_line = msgspec.json.Decoder(Line).decode
 REFUSALS = (ValueError, msgspec.MsgspecError, RecursionError)
 
-_RECORD_START = re.compile(r'\{\s*"(?:parentUuid|type)"')
+_OBJECT_START = re.compile(r'\{\s*"')
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
-_MOST_ATTEMPTS = 30
+_MOST_ATTEMPTS = 60
+_IMPOSSIBLE = -1.0  # stands for NaN and the like: no count or duration takes it, so it is dropped and reported
 
 
 class Salvage(NamedTuple):
@@ -25,12 +25,19 @@ class Salvage(NamedTuple):
     dropped_values: bool = False
 
 
-def _finite(number: str) -> float | None:
+def _finite(number: str) -> float:
     value = float(number)
-    return value if math.isfinite(value) else None
+    if value.is_integer() and abs(value) < 1e15:  # another program may spell a count as 12.0
+        return int(value)
+    return value if math.isfinite(value) else _IMPOSSIBLE
 
 
-_LENIENT = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, strict=False)
+def _integer(digits: str) -> float:
+    """Python refuses to convert thousands of digits, which would cost the whole line."""
+    return int(digits) if len(digits) < 100 else _IMPOSSIBLE
+
+
+_LENIENT = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, parse_int=_integer, strict=False)
 
 
 def lines_in(raw: bytes) -> list[Line]:
@@ -51,6 +58,8 @@ def salvage(raw: bytes) -> Salvage:
     if whole and lines:
         return Salvage(lines, "", dropped)
     reason = "holds NUL bytes (a crash, or not UTF-8)" if "\0" in text else "is not a JSON object"
+    if text.startswith("{") and _is_too_deep(text):
+        reason = "is nested too deeply"
     return Salvage(lines, f"{reason}; {len(lines)} recovered from it" if lines else reason, dropped)
 
 
@@ -60,14 +69,23 @@ def _records_in(text: str) -> tuple[list[dict[str, Any]], bool]:
     if first is not None and end == len(text):
         return [first], True
     records = [] if first is None else [first]
-    for start in islice(_RECORD_START.finditer(text, max(end, 1)), _MOST_ATTEMPTS):
-        if start.start() >= end:
-            record, after = _record_at(text, start.start())
-            # A cut record holds objects of its own, but only a whole line names its session.
-            if record is not None and "sessionId" in record:
-                records.append(record)
-                end = after
+    failures = 0
+    while failures < _MOST_ATTEMPTS and (start := _OBJECT_START.search(text, max(end, 1))):
+        record, end = _record_at(text, start.start())
+        if record is None:
+            failures += 1
+            end += 1
+        elif "sessionId" in record and "type" in record:  # a cut record holds objects too, but they name no session
+            records.append(record)
     return records, False
+
+
+def _is_too_deep(text: str) -> bool:
+    try:
+        _LENIENT.raw_decode(text)
+    except REFUSALS as error:
+        return isinstance(error, RecursionError)
+    return False
 
 
 def _record_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
@@ -80,15 +98,25 @@ def _record_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
 
 def _typed(record: dict[str, Any]) -> tuple[Line | None, bool]:
     """The record as a `Line`, without the values that do not fit, and whether there were any."""
+    dropped = False
     for attempt in range(_MOST_ATTEMPTS):
         try:
-            return decode_line(json.dumps(record, ensure_ascii=False).encode("utf-8", "replace")), attempt > 0
+            return decode_line(_spelled(record)), dropped
         except msgspec.ValidationError as error:
-            if not _drop(record, str(error).rpartition("at `$")[2]):
+            path = str(error).rpartition("at `$")[2]
+            if attempt >= _MOST_ATTEMPTS // 2:  # a long list of misfits goes as a whole
+                path = path.partition("[")[0]
+            if not _drop(record, path):
                 break
+            dropped = dropped or not path.startswith(".toolUseResult")  # a tool may put anything there
         except REFUSALS:
             break
     return None, True
+
+
+def _spelled(record: dict[str, Any]) -> bytes:
+    """Compact, as the client writes it, so that sizes agree. A lone surrogate becomes a question mark."""
+    return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "replace")
 
 
 def _drop(record: dict[str, Any], path: str) -> bool:

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from ccprof.model import Compaction, HookRun
+from ccprof.model import Compaction, HookRun, Thread
 from ccprof.transcript import shell
 from ccprof.transcript.records import CompactMetadata, Line, MicrocompactMetadata
 from ccprof.transcript.state import OpenBranch, State
@@ -28,9 +28,13 @@ def read_system(state: State, branch: OpenBranch, line: Line, at: float) -> Open
         _read_clearing(state, branch, line, at)
     elif kind == "model_refusal_fallback":
         state.mark(branch, line, at, "model_fallback")
-    elif kind == "informational" and thread.compactions and _says_idle_compaction(bytes(line.content)):
+    elif kind == "informational" and _has_just_compacted(thread) and _says_idle_compaction(bytes(line.content)):
         thread.compactions[-1].idle = True
     return branch
+
+
+def _has_just_compacted(thread: Thread) -> bool:
+    return bool(thread.compactions) and all(last.seq < thread.compactions[-1].seq for last in thread.requests[-1:])
 
 
 def _says_idle_compaction(notice: bytes) -> bool:

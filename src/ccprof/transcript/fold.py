@@ -86,7 +86,7 @@ class Fold:
         if state.last_at <= at and at < _LATEST:
             state.last_at = at
         else:
-            at = self._unusual_time(at)
+            at = self._unusual_time(at, kind in _READERS)
         if kind == "assistant":
             branch = read_assistant(state, branch, line, at)
         elif kind == "user":
@@ -94,7 +94,10 @@ class Fold:
         elif line.data is None:
             branch = self._read_other(branch, line, at)
         elif line.data.type != "hook_progress":
-            self._read_progress(line, at)
+            if kind == "progress":
+                self._read_progress(line, at)
+            else:
+                branch = self._read_other(branch, line, at)
         places[uuid or state.seq] = branch
         self.last_message = line
         return True
@@ -141,16 +144,17 @@ class Fold:
 
     def _read_other(self, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
         if line.type in _READERS:
-            return _READERS[line.type](self.state, branch, line, at)
+            branch.thread.leaf = branch = _READERS[line.type](self.state, branch, line, at)
+            return branch
         self._read_aside(line)
         return branch
 
-    def _unusual_time(self, at: float) -> float:
+    def _unusual_time(self, at: float, is_needed: bool = True) -> float:
         """The time of the first line, of one that steps back, or of one with no usable timestamp."""
         state, transcript = self.state, self.state.transcript
         if not _EARLIEST < at < _LATEST:
             state.undated_seq = state.seq
-            transcript.log.odd_values += 1
+            transcript.log.odd_values += is_needed
             return self.file_time if transcript.first_at is None else state.last_at
         if transcript.first_at is None:
             transcript.opened_at = transcript.opened_at or at
@@ -163,12 +167,14 @@ class Fold:
         transcript = self.state.transcript
         transcript.cwd = transcript.cwd or line.cwd or ""
         transcript.marked_copy = transcript.marked_copy or len(line.forked_from) > len("null")
+        if line.is_sidechain and not line.agent_id and (parents or not line.parent_uuid or not self.inline_agent):
+            self._name_inline_agent(line.uuid or "inline")
         thread = self._thread_for(line)
         if parents is not None and parents.thread is thread:
             return parents
         if line.parent_uuid:
             transcript.log.broken_links += bool(thread.model.requests)
-        elif line.uuid and line.type == "user" and thread.model.turns and not line.is_compact_summary:
+        elif line.uuid and line.type == "user" and thread.model.turns and _can_be_first(line):
             return thread.branch(None, self.state.seq + 1, thread.leaf.turn)  # rewound to the very start
         return thread.leaf
 
@@ -178,9 +184,12 @@ class Fold:
             return self.state.thread(kind, self.agent)
         if not line.is_sidechain:
             return self.state.thread("main", "")
-        if not line.agent_id and (not line.parent_uuid or not self.inline_agent):
-            self.inline_agent = (line.uuid or "inline")[:8]  # the oldest clients name no agent
-        return self.state.thread("subagent", line.agent_id or self.inline_agent)
+        return self.state.thread("subagent", line.agent_id or self.inline_agent or "inline")
+
+    def _name_inline_agent(self, first_uuid: str) -> None:
+        """The oldest clients name no agent."""
+        short = first_uuid[:8]
+        self.inline_agent = first_uuid if short in self.state.threads else short
 
     def _feed_beside_orphans(self, new: Orphan) -> bool:
         if new.line.subtype == "compact_boundary":
@@ -189,7 +198,7 @@ class Fold:
             self._adopt()
         else:
             self.orphans.append(new)
-        while self.orphans and new.line_number - self.orphans[0].line_number > _PATIENCE:
+        while self.orphans and max(new.line_number - self.orphans[0].line_number, len(self.orphans)) > _PATIENCE:
             self._force_first_orphan()
         return was_read
 
@@ -253,6 +262,13 @@ class Fold:
             thread = self._thread_for(line).model
             thread.system_prompt_size = len(line.shape.system)
             thread.tool_definitions_size = len(line.shape.tools)
+
+
+def _can_be_first(line: Line) -> bool:
+    """Whether a user line could open a conversation: a summary or a tool's result always follows something."""
+    content = line.message.content if line.message is not None else None
+    is_result = isinstance(content, list) and any(block.type == "tool_result" for block in content)
+    return not (is_result or line.is_compact_summary)
 
 
 def _label(kind: str, detail: str | None) -> str:

@@ -21,14 +21,15 @@ _KIND_BY_TAG: dict[str, AdditionKind] = {
     "task-notification": "notification",
     "ci-monitor-event": "notification",
     "teammate-message": "notification",
+    "local-command-caveat": "injected",
 }
 _TURN_KINDS: dict[AdditionKind, TurnKind] = {"prompt": "prompt", "command": "command", "shell": "shell"}
 _ADDED_BY_CLIENT = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder)>.*?</\1>", re.DOTALL)
 _COMMAND_NAME = re.compile(r"<command-name>(/?[\w:.-]{1,80})</command-name>")
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
-_SHELL_INPUT = re.compile(r"<bash-input>(.*?)</bash-input>", re.DOTALL)
 _TASK_ID = re.compile(r"<task-id>([\w-]{1,80})</task-id>")
 _INTERRUPTION = "[Request interrupted by user"
+_ONLY_INTERRUPTION = re.compile(r"\[Request interrupted by user[^\]]*+\]?\s*")
+_CLOCK_RESET_S = 1800.0  # an earlier input that is stamped so much later than a prompt had a wrong clock
 _AT_ONCE_S = 2.0  # text that the client adds this soon belongs to what came before it
 
 
@@ -60,15 +61,25 @@ def text_and_images(content: str | list[Block] | None) -> tuple[str, int]:
 
 def as_typed(text: str) -> str:
     """What the person typed, without the client's wrapping."""
-    while wrapped := _ADDED_BY_CLIENT.match(text):
-        text = text[wrapped.end() :]
+    text = _unwrapped(text)
     kind = kind_by_tag(text)
     if kind == "command" and (name := _COMMAND_NAME.search(text)):
-        arguments = _COMMAND_ARGUMENTS.search(text)
-        return f"{name[1]} {arguments[1] if arguments else ''}".strip()
-    if kind == "shell" and (command := _SHELL_INPUT.search(text)):
-        return f"!{command[1]}"
+        return f"{name[1]} {_inside(text, 'command-args')}".strip()
+    if kind == "shell":
+        return f"!{_inside(text, 'bash-input')}"
     return text.strip()
+
+
+def _unwrapped(text: str) -> str:
+    """Without what the client puts in front, such as the file that is open in the editor."""
+    start = 0
+    while wrapped := _ADDED_BY_CLIENT.match(text, start):
+        start = wrapped.end()
+    return text[start:]
+
+
+def _inside(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
 
 
 def kind_by_tag(text: str) -> AdditionKind | None:
@@ -88,12 +99,12 @@ def task_id(text: str) -> str:
 def _kind_of(line: Line, text: str, images: int, sidechain: bool) -> AdditionKind:
     if line.is_compact_summary:
         return "summary"
-    tagged = kind_by_tag(text)
+    tagged = kind_by_tag(_unwrapped(text))
     if tagged == "notification" or not is_from_a_person(line.origin):
         return "notification"
     if line.is_meta:
         return "injected"
-    if tagged == "command_output":
+    if tagged == "command_output" or tagged == "injected":
         return tagged
     if sidechain or len(line.plan_content) > len("null"):
         return "task"
@@ -105,7 +116,7 @@ def _kind_of(line: Line, text: str, images: int, sidechain: bool) -> AdditionKin
 def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list[Block], at: float) -> OpenBranch:
     text, images = text_and_images(content)
     thread = branch.thread
-    if text.startswith(_INTERRUPTION):
+    if _ONLY_INTERRUPTION.fullmatch(text):
         _read_interruption(state, branch, line, at)
         return branch
 
@@ -117,6 +128,8 @@ def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list
         branch = state.open_turn(branch, line, at, "automatic")
     if kind == "prompt":
         thread.count_turn(branch.turn)
+        if thread.input_at > at + _CLOCK_RESET_S:
+            thread.input_at = at
 
     addition = state.add(branch, at, kind, size_of(text))
     addition.images = images

@@ -9,6 +9,8 @@ from ccprof.model import ThreadKind
 _SIDE_CALLS = "calls.jsonl.record"
 _ENDINGS = (".jsonl", ".jsonl.gz", _SIDE_CALLS)
 _NOT_TRANSCRIPTS = frozenset({"tool-results", "memory", "journal.jsonl"})
+_FINDER_DATA = "._"  # macOS puts such a file beside each one that it copies to another kind of disk
+_LONG_PATH = 240
 
 
 class FoundFile(NamedTuple):
@@ -37,6 +39,13 @@ def meta_file(path: str) -> str:
     return path.rpartition(".jsonl")[0] + ".meta.json"
 
 
+def openable(path: str) -> str:
+    """Windows opens a long path only under a prefix, and a project's folder alone can take 200 characters."""
+    if len(path) < _LONG_PATH or os.sep != "\\" or path.startswith("\\\\?\\"):
+        return path
+    return f"\\\\?\\UNC{path[1:]}" if path.startswith("\\\\") else f"\\\\?\\{path}"
+
+
 def search_paths(root: str) -> list[str]:
     """What a config folder, any folder below it or one file stands for. It need not exist any more."""
     root = os.path.realpath(root)
@@ -63,23 +72,26 @@ def _walk(start: str, failures: list[str]) -> Iterator[FoundFile]:
     is_config_folder = os.path.isfile(os.path.join(start, "settings.json"))
     while folders:
         try:
-            entries = list(os.scandir(folder := folders.pop()))
+            entries = list(os.scandir(openable(folder := folders.pop())))
         except OSError as error:
             failures.append(f"{folder}: {error.strerror}")
             continue
+        inside = os.path.join(folder, "")
         for entry in entries:
             name = entry.name
+            path = inside + name
             try:
                 if name in _NOT_TRANSCRIPTS or (name == "history.jsonl" and is_config_folder):
                     continue
                 if name.endswith(_ENDINGS) and entry.is_file():
-                    yield _described(entry.path, entry.stat())
-                elif entry.is_dir() and not (entry.is_symlink() and _is_loop(entry.path, followed)):
-                    folders.append(entry.path)
+                    if not name.startswith(_FINDER_DATA):
+                        yield _described(path, entry.stat())
+                elif entry.is_dir() and not (entry.is_symlink() and _is_loop(path, followed)):
+                    folders.append(path)
             except FileNotFoundError:
                 continue
             except OSError as error:
-                failures.append(f"{entry.path}: {error.strerror}")
+                failures.append(f"{path}: {error.strerror}")
 
 
 def _is_loop(link: str, followed: set[str]) -> bool:

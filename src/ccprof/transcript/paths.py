@@ -5,6 +5,7 @@ import posixpath
 import re
 from functools import lru_cache
 
+LONGEST_PATH = 4096
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _GIT_BASH_DRIVE = re.compile(r"/([A-Za-z])(?:/|$)")
 _WORKTREE = re.compile(r"[\\/]\.claude[\\/]worktrees[\\/]")

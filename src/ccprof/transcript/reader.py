@@ -15,7 +15,7 @@ import msgspec
 from ccprof.model import Problem, Transcript
 from ccprof.transcript.decode import REFUSALS, Salvage, decode_line, salvage
 from ccprof.transcript.fold import Fold
-from ccprof.transcript.layout import identify, meta_file
+from ccprof.transcript.layout import identify, meta_file, openable
 from ccprof.transcript.records import AgentMeta
 
 # Raise it when a change to this package alters what is read: surviving transcripts are then read again.
@@ -34,6 +34,7 @@ class _Seam(NamedTuple):
 
 
 def open_transcript(path: str) -> BufferedIOBase:
+    path = openable(path)
     return gzip.GzipFile(path) if path.endswith(".gz") else BufferedReader(FileIO(path), _BUFFER)
 
 
@@ -83,7 +84,7 @@ class Reader:
 
     def _restart(self) -> None:
         kind, session, agent = identify(self.path)
-        self.fold = Fold(Transcript(session, kind), agent, os.stat(self.path).st_mtime)
+        self.fold = Fold(Transcript(session, kind), agent, os.stat(openable(self.path)).st_mtime)
         self.offset = 0
         self._line_number = 1  # of the line at `offset`
         self._seam = _Seam()
@@ -122,10 +123,11 @@ class Reader:
                 offset += len(raw)
             if offset >= stop:
                 break
-        self.offset = offset
-        self._seam = self._last_bytes(file)
-        # A whole last record is read without its newline, which then ends the same line.
-        self._line_number = number + 1 if self._seam.ends_line else number
+        if offset != self.offset:
+            self.offset = offset
+            self._seam = self._last_bytes(file)
+            # A whole last record is read without its newline, which then ends the same line.
+            self._line_number = number + 1 if self._seam.ends_line else number
         return offset < stop
 
     def _fold_refused(self, file: BufferedIOBase, raw: bytes, number: int, offset: int) -> int | None:
@@ -176,7 +178,7 @@ def _long_line(file: BufferedIOBase, start: int) -> tuple[bytes, int]:
 
 def _read_agent_meta(path: str, transcript: Transcript) -> None:
     try:
-        with open(meta_file(path), encoding="utf-8-sig") as file:
+        with open(openable(meta_file(path)), encoding="utf-8-sig") as file:
             meta = msgspec.json.decode(file.read(_CHUNK), type=AgentMeta)
     except (OSError, *REFUSALS):  # older clients write none
         return

@@ -35,7 +35,7 @@ def read_assistant(state: State, branch: OpenBranch, line: Line, at: float) -> O
         and line.request_ref == response.reference
     ):
         usage = None  # nothing new
-    elif _is_new(response, line, usage):
+    elif _is_new(response, branch, line, usage):
         state.transcript.log.reused_ids += 1
         distinct = f"{identity}#{line.request_ref}" if line.request_ref else identity
         response = state.responses[identity] = _open_response(state, branch, line, message, distinct, at)
@@ -100,15 +100,16 @@ def _read_notice(state: State, branch: OpenBranch, line: Line, at: float) -> Non
     branch.turn.ended_at = max(branch.turn.ended_at, at)
 
 
-def _is_new(response: Response, line: Line, usage: Usage | None) -> bool:
+def _is_new(response: Response, branch: OpenBranch, line: Line, usage: Usage | None) -> bool:
     """Whether a known id belongs to another response, as behind a gateway that gives all the same one."""
     if line.request_ref and response.reference:
         return line.request_ref != response.reference
     if usage is None or not response.request.context or len(usage.iterations or ()) > 1:
         return False
     request = response.request
-    if line.request_id and line.request_id == response.request_id:
-        return False
+    is_streaming = not request.finished and request.branch == branch.index
+    if is_streaming and line.request_id and line.request_id == response.request_id:
+        return False  # the final usage may revise the counts that the stream opened with
     counts = (usage.input_tokens or 0, usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0)
     return any(counts) and counts != (request.input_tokens, request.cache_read_tokens, request.cache_write_tokens)
 
@@ -143,8 +144,10 @@ def take_usage(request: Request, usage: Usage, finished: bool) -> None:
     if request.reported_size:
         if not size or (finished, output) < (request.finished, request.output_tokens):
             return
-    else:
+    elif size:
         request.opening_context = size
+    elif output < request.output_tokens:
+        return
     request.finished = finished
     request.input_tokens = fresh
     request.cache_read_tokens = read

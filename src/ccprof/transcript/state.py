@@ -89,7 +89,7 @@ class State:
         self.started_at: dict[str, float] = {}
         self.numbers: dict[int, int] = {}  # the hash of an input or result -> its number
         self.shell_files: tuple[FileUse, ...] = ()  # of a `!` command whose output is still to come
-        self.side_call: tuple[str, float] = ("", 0.0)  # the model and time of the last one sent
+        self.side_calls: dict[OpenBranch, tuple[str, float]] = {}  # the model and time of each one sent
 
     def thread(self, kind: ThreadKind, agent: str) -> OpenThread:
         if agent not in self.threads:
