@@ -21,7 +21,7 @@ class FoundFile(NamedTuple):
 
 def identify(path: str) -> tuple[ThreadKind, str, str]:
     """A file's kind, session and agent, as far as its path tells. Its lines have the last word on the session."""
-    *folders, name = path.split(os.sep)
+    *folders, name = path.encode(errors="backslashreplace").decode().split(os.sep)  # a name need not be UTF-8
     stem = name.partition(".jsonl")[0]
     session = folders[folders.index("subagents", -4) - 1] if "subagents" in folders[-4:] else stem
     if name == _SIDE_CALLS:
