@@ -16,8 +16,9 @@ from ccprof.analysis.turns import TurnRow, requests_by_turn, turn_row
 from ccprof.analysis.usage import roll_up
 from ccprof.model import Compaction, Request, Thread, ToolCall, Turn
 from ccprof.reports.history import History
+from ccprof.reports.latency import TURNS
 from ccprof.reports.time import TurnTime, time_in, turn_time
-from ccprof.reports.usage import usage_in
+from ccprof.reports.usage import USAGE, usage_in
 from ccprof.store.sources import Source
 
 Value = TypeVar("Value")
@@ -124,7 +125,10 @@ def compactions(place: Place) -> Iterator[Item[Compaction]]:
 
 def sessions(history: History) -> list[SessionFacts]:
     """The sessions that reach into the period and, with a model filter, used that model."""
-    wanted = {source.session for source in history.sources}
+    history.prepare(USAGE, TURNS)
+    # As in `ccprof sessions`, a file with only local commands such as /model, or only copies, is no session.
+    wanted = {source.session for source, slices in history.unfiltered_rows(USAGE) if slices}
+    wanted |= {source.session for source, typed in history.unfiltered_rows(TURNS) if typed}
     if history.query.model:
         wanted = {source.session for source, _ in usage_in(history)}
     files: dict[str, list[Source]] = {}
