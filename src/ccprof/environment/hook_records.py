@@ -90,6 +90,12 @@ def hook_failures(home: str) -> list[str]:
     return [line for line in _lines_in(os.path.join(home, _LOG))[-_LOG_LINES:] if _logged_at(line) >= since]
 
 
+def recorded_sessions(home: str) -> set[str]:
+    """The sessions that have a note, an archive or a checkpoint."""
+    folders = (os.path.join(home, kind) for kind in (_NOTES, _ARCHIVES, _CHECKPOINTS))
+    return set(filter(is_file_name, (name.partition(".")[0] for folder in folders for name in _names_in(folder))))
+
+
 def forget_records(home: str, sessions: Collection[str], before: float) -> None:
     """Remove what is kept of these sessions from before a moment, which may be infinity."""
     remove_archives(home, before, sessions)
