@@ -8,6 +8,8 @@ def main() -> int:
     gc.set_threshold(200_000)  # ccprof makes many objects and hardly any cycles
     try:
         return _run(sys.argv[1:])
+    except KeyboardInterrupt:  # while the command line was still being imported
+        return 130
     finally:
         gc.freeze()  # or Python would walk every object once more on its way out
 

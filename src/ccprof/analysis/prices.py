@@ -11,6 +11,7 @@ from ccprof.analysis.usage import UsageSlice
 from ccprof.model import Price
 
 _DECORATIONS = re.compile(r"^(?:[a-z-]+\.)?anthropic[./]|\[1m\]$|-v\d+(?::\d+)?(?=@|\[|$)|[-@]\d{8}|-latest$")
+_ARN = re.compile(r"^arn:[^/]*/")  # some end in a model's id; the others need an alias
 _REGIONAL_ENDPOINT = re.compile(r"(?!global\.)[a-z-]+\.anthropic\.")
 _BEFORE_REGIONAL_PRICES = re.compile(r"claude-3|claude-\w+-4-[01]$")
 _REGIONAL_PREMIUM = 1.1
@@ -41,12 +42,16 @@ class Prices:
         self.as_of = table.as_of
         self._web_search = table.web_search
         self._models = table.models | overrides
-        self._aliases = table.aliases | aliases
+        self._aliases = {name: model for name, model in table.aliases.items() if name not in overrides} | aliases
+        self._overrides = list(overrides.values())
         self._found: dict[str, tuple[Price | None, float]] = {}
         self._rates: dict[tuple[str, bool, bool, bool], Rates] = {}
 
     def price_of(self, model: str) -> Price | None:
         return (self._found.get(model) or self._look_up(model))[0]
+
+    def is_overridden(self, model: str) -> bool:
+        return any(price is self.price_of(model) for price in self._overrides)
 
     def rates(self, model: str, at: float, context: int, fast: bool = False, us_only: bool = False) -> Rates | None:
         """The rates for one request, whose whole context decides its tier."""
@@ -80,11 +85,15 @@ class Prices:
     def _look_up(self, model: str) -> tuple[Price | None, float]:
         """Match exactly, once known decorations are off: a relative's price can be wrong several times over."""
         named = self._aliases.get(model, model)
-        plain = named if named in self._models else _DECORATIONS.sub("", named)
-        plain = self._aliases.get(plain, plain)
-        regional = plain != named and _REGIONAL_ENDPOINT.match(named) and not _BEFORE_REGIONAL_PRICES.match(plain)
+        plain = self._plain(named)
+        plain = self._plain(self._aliases.get(plain, plain))
+        endpoint = _REGIONAL_ENDPOINT.match(_ARN.sub("", named))
+        regional = plain != named and endpoint and not _BEFORE_REGIONAL_PRICES.match(plain)
         self._found[model] = (self._models.get(plain), _REGIONAL_PREMIUM if regional else 1.0)
         return self._found[model]
+
+    def _plain(self, name: str) -> str:
+        return name if name in self._models else _DECORATIONS.sub("", _ARN.sub("", name))
 
 
 def _day(at: float) -> date:

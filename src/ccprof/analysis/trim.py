@@ -16,6 +16,7 @@ def drop_before(transcript: Transcript, moment: float) -> bool:
         thread.compactions = [compaction for compaction in thread.compactions if compaction.at >= moment]
         thread.marks = [mark for mark in thread.marks if mark.at >= moment]
         thread.hooks = [hook for hook in thread.hooks if hook.at >= moment]
+    transcript.threads = [thread for thread in transcript.threads if thread.requests or not thread.embedded]
     if transcript.first_at is not None and transcript.first_at < moment:
         transcript.first_at = moment
         transcript.title = ""  # it was made from the part that is gone

@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -22,6 +24,13 @@ SECTIONS = {
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 _OWN_OPTIONS = ("--help", "-h", "--version")
+_COMMON_FLAGS = ("--demo", "--json", "--csv", "--markdown")
+_OTHER_WORDS = {
+    **dict.fromkeys(("cost", "tokens", "daily", "weekly", "monthly"), "usage"),
+    **dict.fromkeys(("list", "ls"), "sessions"),
+    "help": "--help",
+    "version": "--version",
+}
 _INTERRUPTED = 130
 _ASCII_FOR = {
     "…": "~",
@@ -55,8 +64,11 @@ class Commands(click.Group):
         if args[0] not in COMMANDS and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            close = get_close_matches(args[0].lower(), COMMANDS, n=1, cutoff=0.5)
-            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+            word = args[0].lower()
+            begun = [name for name in COMMANDS if name.startswith(word)]
+            close = get_close_matches(word, begun or [*COMMANDS, *_OTHER_WORDS], n=1, cutoff=0 if begun else 0.6)
+            hint = f" Did you mean {_OTHER_WORDS.get(close[0], close[0])!r}?" if close else ""
+            ctx.fail(f"No such command {args[0]!r}.{hint}")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -82,15 +94,25 @@ def ccprof() -> None:
 def run(args: Sequence[str]) -> int:
     _make_output_safe()
     try:
+        return _status_of(args)
+    finally:
+        _drop_unwritable_output()
+
+
+def _status_of(args: Sequence[str]) -> int:
+    try:
         status = ccprof.main(_with_command_first(list(args)), "ccprof", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return error.exit_code
     except CcprofError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except (click.Abort, KeyboardInterrupt):
         return _fail("Interrupted. Nothing was lost.", _INTERRUPTED)
+    except MemoryError:
+        return _fail("Not enough memory. Nothing was lost; a filter such as --since 7d needs less.", 1)
     except OSError as error:
         return _fail(": ".join(filter(None, (error.filename and str(error.filename), error.strerror or str(error)))), 1)
     return status if isinstance(status, int) else 0
@@ -100,24 +122,44 @@ def _with_command_first(args: list[str]) -> list[str]:
     """`ccprof --demo usage` means `ccprof usage --demo`, and no command means the overview."""
     if args and (not args[0].startswith("-") or args[0] in _OWN_OPTIONS):
         return args
-    overview = import_module("ccprof.cli.overview").command
-    take_a_value = {name for option in overview.params if not option.is_flag for name in option.opts}
     for position, word in enumerate(args):
-        if not word.startswith("-") and args[position - 1] not in take_a_value:
+        if not word.startswith("-") and not _is_value(word, args[position - 1]):
             return [word, *args[:position], *args[position + 1 :]]
     return ["overview", *args]
+
+
+def _is_value(word: str, previous: str) -> bool:
+    """Whether a word belongs to the option before it, as in `--by time`, and is not the command."""
+    if not previous.startswith("-") or "=" in previous:
+        return False
+    options = import_module(f"ccprof.cli.{word}").command.params if word in COMMANDS else []
+    flags = [name for option in options if getattr(option, "is_flag", False) for name in option.opts]
+    return previous not in (*flags, *_COMMON_FLAGS)
 
 
 def _fail(message: str, status: int) -> int:
     from ccprof.render.blocks import safe
 
-    click.echo(f"ccprof: {safe(message)}", err=True)
+    with suppress(OSError):
+        click.echo(f"ccprof: {safe(message)}", err=True)
     return status
+
+
+def _drop_unwritable_output() -> None:
+    """Else Python tries again at exit, complains, and changes the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _make_output_safe() -> None:
     """On a terminal that is not UTF-8, draw with what it has."""
     codecs.register_error("ccprof", _stand_in)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as by `2>&-`
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="ccprof")
@@ -125,5 +167,11 @@ def _make_output_safe() -> None:
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
-    missing = error.object[error.start : error.end]
-    return "".join(_ASCII_FOR.get(mark, "#" if "\u2580" <= mark <= "\u259f" else "?") for mark in missing), error.end
+    return "".join(map(_ascii_for, error.object[error.start : error.end])), error.end
+
+
+def _ascii_for(mark: str) -> str:
+    """As wide as the mark, so that tables stay aligned."""
+    from rich.cells import cell_len
+
+    return _ASCII_FOR.get(mark, "#" if "\u2580" <= mark <= "\u259f" else "?" * cell_len(mark))

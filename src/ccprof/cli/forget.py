@@ -1,8 +1,10 @@
+from contextlib import suppress
+
 import click
 
 from ccprof import units
 from ccprof.cli.options import with_history_options
-from ccprof.cli.output import as_text, confirm, write
+from ccprof.cli.output import ReaderLeft, as_text, confirm, write
 from ccprof.render.forget import draw
 from ccprof.reports.forget import forget, to_forget
 from ccprof.reports.history import History
@@ -23,7 +25,10 @@ def command(history: History, yes: bool) -> None:
       ccprof forget --until 2026-06-30 --yes
     """
     chosen = to_forget(history)
-    write(as_text(draw(chosen)))
-    if chosen.sessions and (yes or confirm("Forget them?")):
+    with suppress(ReaderLeft):  # a closed pipe must not pass for success while nothing is forgotten
+        write(as_text(draw(chosen)))
+    if not chosen.sessions:
+        forget(history, chosen)  # an earlier run may have been cut short before it wiped the traces
+    elif yes or confirm("Forget them?"):
         forget(history, chosen)
         write(f"Forgot {units.counted(len(chosen.sessions), 'session')}.\n")

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from ccprof.errors import CcprofError
@@ -17,6 +18,10 @@ AnyReport = TypeVar("AnyReport", bound=Report)
 _WORTH_A_BAR = 50_000_000  # bytes
 
 
+class ReaderLeft(SystemExit):
+    """Standard output was a pipe, and its reader has seen enough."""
+
+
 class Output(NamedTuple):
     format: str  # table, json, csv or markdown
     given_limit: int | None
@@ -28,17 +33,21 @@ class Output(NamedTuple):
         return 0 if self.format in ("json", "csv") else for_people
 
     def show(self, report: AnyReport, draw: Callable[[AnyReport], Sequence[Block]]) -> None:
+        try:
+            write(self._formatted(report, draw))
+        finally:
+            warn(report.warnings)
+
+    def _formatted(self, report: AnyReport, draw: Callable[[AnyReport], Sequence[Block]]) -> str | bytes:
         if self.format in ("json", "csv"):
             from ccprof.render.data import to_csv, to_json
 
-            write(to_json(report) if self.format == "json" else to_csv(report))
-        elif self.format == "markdown":
+            return to_json(report) if self.format == "json" else to_csv(report)
+        if self.format == "markdown":
             from ccprof.render.markdown import to_markdown
 
-            write(to_markdown(draw(report), report.notes).encode())
-        else:
-            write(as_text(draw(report), report.notes))
-        warn(report.warnings)
+            return to_markdown(draw(report), report.notes).encode()
+        return as_text(draw(report), report.notes)
 
 
 def as_text(blocks: Sequence[Block], notes: Sequence[str] = (), is_terminal: bool | None = None) -> str:
@@ -60,14 +69,15 @@ def write(result: str | bytes) -> None:
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else Python tries again at exit
         if isinstance(error, BrokenPipeError):
-            raise SystemExit(0) from None
-        raise
+            raise ReaderLeft(0) from None
+        raise CcprofError(f"Cannot write the output: {error.strerror or error}.") from error
 
 
 def warn(warnings: Sequence[str]) -> None:
     if warnings:
         blocks = [Paragraph(warning, "orange", "! ", tight=True) for warning in warnings]
-        sys.stderr.write(as_text(blocks, is_terminal=sys.stderr.isatty()))
+        with suppress(OSError):  # there is nowhere else to say so
+            sys.stderr.write(as_text(blocks, is_terminal=sys.stderr.isatty()))
 
 
 def confirm(question: str) -> bool:

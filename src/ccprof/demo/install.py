@@ -16,8 +16,8 @@ def demo_folder(parent: str) -> str:
     if not folder.exists():
         from ccprof.demo.history import generate
 
-        for old in folder.parent.glob("2*"):
-            if old != folder:
+        for old in folder.parent.glob("????-??-??-*.*"):
+            if old != folder and (old / "claude").is_dir():
                 shutil.rmtree(old, ignore_errors=True)
         partial = tempfile.mkdtemp(dir=parent)
         try:

@@ -50,6 +50,7 @@ class Column(Struct):
     align: Literal["left", "right"] = "right"
     cut: Literal["start", "end"] | None = None  # where its text may be shortened to fit
     optional: bool = False  # dropped, from the right, when the table is too wide
+    widest: int | None = None  # in a terminal's columns
 
 
 class Table(Struct):

@@ -1,6 +1,7 @@
 """Reports for programs: JSON and CSV, unrounded."""
 
 import io
+import re
 import typing
 from collections.abc import Iterator
 from datetime import date
@@ -11,15 +12,17 @@ from ccprof.render.blocks import safe
 from ccprof.reports.base import Report
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_EIGHT_BIT_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")  # JSON allows these, but a terminal obeys them
 
 
 def to_json(report: Report) -> bytes:
     try:
-        return msgspec.json.encode(report) + b"\n"
+        encoded = msgspec.json.encode(report)
     except UnicodeEncodeError:  # a file name that is not UTF-8, which only an escape can carry
         import json
 
         return json.dumps(msgspec.to_builtins(report)).encode() + b"\n"
+    return _EIGHT_BIT_CONTROL.sub(lambda found: b"\\u%04x" % found[1][0], encoded) + b"\n"
 
 
 def to_csv(report: Report) -> bytes:

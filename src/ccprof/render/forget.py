@@ -16,7 +16,7 @@ def draw(chosen: Forgetting) -> list[Block]:
     if more := len(chosen.projects) - len(named):
         named.append(f"and {units.counted(more, 'more project')}")
     later = f" What {chosen.partly:,} of them did later is kept." if chosen.partly else ""
-    return [
+    blocks: list[Block] = [
         Headline(f"This deletes what ccprof keeps of {sessions}{when}."),
         *(Paragraph(project, bullet="  ", tight=True) for project in named),
         Paragraph(
@@ -24,3 +24,7 @@ def draw(chosen: Forgetting) -> list[Block]:
             " Transcripts are not touched."
         ),
     ]
+    if chosen.forks:
+        forks = ", ".join(map(units.short_id, chosen.forks))
+        blocks.append(Paragraph(f"Sessions that share a conversation with them keep their own copy of it: {forks}."))
+    return blocks

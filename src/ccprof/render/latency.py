@@ -23,8 +23,8 @@ _CACHE: dict[bool | None, Cell] = {True: "hit", False: Span("miss", "orange"), N
 
 
 def draw(report: LatencyReport) -> list[Block]:
-    if not report.summary.n and not report.slow:
-        return [Headline("No answered turns match.")]
+    if not report.summary.n:
+        return [Headline(headline(report)), *(_slow(report) if report.slow else [])]
     turns = f"{units.counted(report.summary.n, 'turn')} in {units.counted(report.sessions, 'session')}"
     opening: list[Block] = [
         Headline(headline(report)),
@@ -48,6 +48,10 @@ def draw(report: LatencyReport) -> list[Block]:
 
 
 def headline(report: LatencyReport) -> str:
+    if not report.summary.n and report.left_out_idle:
+        return f"No turn was answered within {report.idle_s:g} s."
+    if not report.summary.n:
+        return "No answered turns match."
     median, tail = units.seconds(report.summary.p50_s), units.seconds(report.summary.p90_s)
     return f"Half of first replies come within {median}, and 9 in 10 within {tail}."
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from ccprof.render.blocks import Block, Cell, Heading, Headline, Paragraph, Table, one_line, safe
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]|^[#=+-]|(?<=\d)[.)](?= )", re.MULTILINE)
+# Inline marks, the ends of a list's numbers, and what turns a bare address into a link.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_BLOCK_START = re.compile(r"^( *)([#=+-])", re.MULTILINE)
 
 
 def to_markdown(blocks: Sequence[Block], notes: Sequence[str]) -> str:
@@ -16,7 +18,8 @@ def to_markdown(blocks: Sequence[Block], notes: Sequence[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", safe(text)).replace("\n", "  \n")
+    inline = _MARKUP.sub(r"\\\g<0>", safe(text))
+    return _BLOCK_START.sub(r"\1\\\2", inline).replace("\n", "  \n")
 
 
 def _row(cells: Sequence[Cell]) -> str:

@@ -17,7 +17,7 @@ def draw(report: SessionsReport) -> list[Block]:
     columns = [
         Column("session", "left"),
         Column("start", "left"),
-        Column("project", "left"),
+        Column("project", "left", widest=_WIDEST_PROJECT),
         *map(Column, ("turns", "peak", "cmp", "cost")),
         Column("title", "left", cut="end"),
     ]
@@ -38,12 +38,11 @@ def headline(report: SessionsReport) -> str:
 
 
 def _cells(row: SessionRow, latest: datetime | None) -> list[Cell]:
-    project = units.base_name(row.project)
     is_recent = latest is not None and latest - row.started_at < _NEEDS_NO_YEAR
     return [
         units.short_id(row.session),
         f"{row.started_at:%d %b}" if is_recent else f"{row.started_at:%Y-%m}",
-        project if len(project) <= _WIDEST_PROJECT else project[: _WIDEST_PROJECT - 1] + "…",
+        units.base_name(row.project),
         units.number(row.turns),
         units.tokens(row.peak_context_tokens),
         units.number(row.compactions),

@@ -125,7 +125,7 @@ def _table(table: Table, width: int) -> list[Sequence[Span]]:
 
 def _fitted(columns: Sequence[Column], natural: list[int], width: int) -> dict[int, int]:
     """The width of each column that stays: optional ones go only where shortening text is not enough."""
-    widths = dict(enumerate(natural))
+    widths = {index: min(room, columns[index].widest or room) for index, room in enumerate(natural)}
     least = {index: min(room, _NARROWEST_CUT) if columns[index].cut else room for index, room in widths.items()}
     for index in reversed(range(len(columns))):
         if columns[index].optional and sum(least.values()) + _GAP * (len(least) - 1) > width:

@@ -29,7 +29,8 @@ def headline(report: ToolsReport) -> str:
     calls, sessions = units.counted(totals.calls, noun), units.counted(report.sessions, "session")
     if report.match is not None:
         return f"{report.match!r} is in {calls}, in {sessions}, {period_text(report.period)}."
-    return f"{calls} in {sessions} took {units.seconds(totals.total_s)}, {period_text(report.period)}."
+    took = "" if totals.total_s is None else f" took {units.seconds(totals.total_s)}"
+    return f"{calls} in {sessions}{took}, {period_text(report.period)}."
 
 
 def _cells(key: str, row: ToolRow) -> list[str]:

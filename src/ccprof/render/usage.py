@@ -18,7 +18,7 @@ from ccprof.reports.usage import UsageReport, UsageRow
 def draw(report: UsageReport) -> list[Block]:
     totals = report.totals
     if not report.rows:
-        return [Headline("No requests match.")]
+        return [Headline(headline(report))]
     columns = [
         key_column(report.by, report.period),
         *map(Column, ("requests", "input", "output", "read", "write")),
@@ -39,13 +39,21 @@ def draw(report: UsageReport) -> list[Block]:
     ]
     if totals.advisor_calls:
         calls = units.counted(totals.advisor_calls, "advisor call")
-        blocks.append(Paragraph(f"Of the total, {calls} cost {units.dollars(totals.advisor_cost_usd)}."))
+        if totals.advisor_cost_usd is None:
+            blocks.append(Paragraph(f"The cost leaves out {calls} with no known price."))
+        else:
+            blocks.append(Paragraph(f"Of the total, {calls} cost {units.dollars(totals.advisor_cost_usd)}."))
     return blocks
 
 
 def headline(report: UsageReport) -> str:
     totals = report.totals
-    requests = f"{units.counted(totals.requests, 'request')} {period_text(report.period)}"
+    if not report.rows:
+        return "No requests match."
+    count, noun = totals.requests, "request"
+    if not count and totals.advisor_calls:  # a model that only ever advised
+        count, noun = totals.advisor_calls, "advisor call"
+    requests = f"{units.counted(count, noun)} {period_text(report.period)}"
     if totals.cost_usd is None:
         return f"{requests}, none with a known price."
     at_least = "at least " if totals.unpriced_requests else ""

@@ -72,7 +72,7 @@ class DoctorReport(Report):
 
 def doctor(history: History, *, limit: int = 0) -> DoctorReport:
     """Where ccprof looked and what it found there. Filters choose whole files."""
-    history.config  # noqa: B018  # a bad config.toml is for this command to find
+    history.prices  # noqa: B018  # a bad config.toml is for this command to find
     logs = [(source, log) for source, found in history.unfiltered_rows(LOGS) for log in found]
     labels: Counter[str] = Counter()
     unknown: Counter[tuple[str, str]] = Counter()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 import msgspec
 
 from ccprof import units
-from ccprof.environment.folders import claude_folders, data_folder, make_private
+from ccprof.environment.folders import claude_folders, config_file, data_folder, make_private
 from ccprof.errors import CcprofError, UsageError
 from ccprof.model import Transcript
 from ccprof.reports.base import Period
@@ -54,6 +54,10 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
     model: str | None = None
     timezone: str | None = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.dirs, str):  # each letter would be taken for a folder, "/" among them
+            raise UsageError(f"dirs takes a tuple of folders, such as ({self.dirs!r},).")
+
 
 class Library:
     """The store, refreshed from some folders when it is first needed."""
@@ -61,6 +65,9 @@ class Library:
     def __init__(self, dirs: Sequence[str], demo: bool, progress: "Progress | None") -> None:
         if demo and dirs:
             raise UsageError("--demo and --dir cannot be used together.")
+        if "" in dirs:  # as from a shell variable that is not set
+            raise UsageError("--dir needs a folder or a file.")
+        self._named = [os.path.expanduser(folder) for folder in dirs]
         self.home = data_folder()
         if demo:
             self.home = _demo_home(self.home)
@@ -70,7 +77,7 @@ class Library:
         self.failures: list[str] = []
         self._is_demo = demo
         self._welcome: list[str] = []
-        self._covered = self.paths
+        self._covered = list(map(_searched_part, self.paths))
         self._progress = progress
         self._snapshot: Snapshot | None = None
 
@@ -87,6 +94,7 @@ class Library:
         if self._snapshot is None:
             self._snapshot = self._refreshed(digests)
             _share_projects(self._snapshot.sources)
+            self.failures += _never_there(self._named, self._snapshot.sources)
         if not self._snapshot.sources and not self.files:
             raise self._nothing_found()
         return self._snapshot
@@ -124,7 +132,9 @@ class Library:
                 raise
 
     def _nothing_found(self) -> CcprofError:
-        places = "".join(f"\n  {place}" for place in [*self.folders, *self.failures])
+        explained = tuple(failure.rpartition(": ")[0] for failure in self.failures)
+        unexplained = [folder for folder in self.folders if folder not in explained]
+        places = "".join(f"\n  {place}" for place in [*unexplained, *self.failures])
         return CcprofError(
             f"No Claude Code transcripts were found in:{places}\n"
             "Name a folder with --dir, or try ccprof on a sample history with --demo."
@@ -165,7 +175,11 @@ class History:
     def prices(self) -> "Prices":
         from ccprof.analysis.prices import Prices
 
-        return Prices(self.config.prices, self.config.aliases)
+        prices = Prices(self.config.prices, self.config.aliases)
+        for name, target in self.config.aliases.items():
+            if prices.price_of(name) is None:
+                raise CcprofError(f"Cannot use {config_file()}: the alias {name} leads to {target}, with no price.")
+        return prices
 
     def prepare(self, *digests: "Digest[Any]") -> None:
         """Name all the digests that a report needs, so that they are derived in one pass."""
@@ -174,12 +188,12 @@ class History:
     @cached_property
     def sources(self) -> "list[Source]":
         """The transcripts that pass the project and session filters and reach into the period."""
-        chosen = self.library.snapshot().sources
+        chosen = everything = self.library.snapshot().sources
         if self.query.session is not None:
             session = self.session_named(self.query.session)
             chosen = [source for source in chosen if source.session == session]
         if self.query.project is not None:
-            projects = match_projects(self.query.project, (source.project for source in chosen))
+            projects = match_projects(self.query.project, (source.project for source in everything))
             chosen = [source for source in chosen if source.project in projects]
         if self.query.since or self.query.until:
             chosen = [source for source in chosen if self._reaches_into_period(source)]
@@ -254,6 +268,22 @@ def reading_warnings(unreadable: int, odd_values: int, reused_ids: int) -> list[
     if reused_ids:
         found.append(f"Told apart {units.counted(reused_ids, 'response')} that reused an id, as gateways can.")
     return found
+
+
+def _searched_part(path: str) -> str:
+    """Of a config folder only `projects` is searched, so what was once read from elsewhere in it does not count."""
+    projects = os.path.join(path, "projects")
+    return projects if os.path.isdir(projects) else path
+
+
+def _never_there(folders: list[str], sources: "list[Source]") -> list[str]:
+    """A mistyped folder among several would otherwise go unnoticed."""
+    missing = {folder: os.path.realpath(folder) for folder in folders if not os.path.exists(folder)}
+    return [
+        f"{folder}: No such file or directory"
+        for folder, path in missing.items()
+        if not any(source.path == path or source.path.startswith(path + os.sep) for source in sources)
+    ]
 
 
 def _share_projects(sources: "list[Source]") -> None:

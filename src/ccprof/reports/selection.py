@@ -23,8 +23,8 @@ def match_session(prefix: str, sessions: Iterable[str]) -> str | None:
     return matches[0] if matches else None
 
 
-def match_projects(wanted: str, projects: Iterable[str]) -> set[str]:
-    """The project of that key or that holds that folder, else those below it, else those with it in their name."""
+def match_projects(wanted: str, projects: Iterable[str], look_above: bool = True) -> set[str]:
+    """For a folder: its project, else those below it, else the one that it is in. For a word: those named so."""
     known = set(projects)
     if wanted in known:
         return {wanted}
@@ -36,10 +36,23 @@ def match_projects(wanted: str, projects: Iterable[str]) -> set[str]:
         return exact
     if below := {project for project in known if any(_holds(spelling, project) for spelling in spellings)}:
         return below
-    above = [project for project in known if any(_holds(project, spelling) for spelling in spellings)]
+    if not look_above:
+        return set()
+    above = [project for project in known if any(_is_part_of(project, spelling) for spelling in spellings)]
     # A session once started in the home folder does not make everything in it one project.
     above = [project for project in above if not _holds(project, os.path.expanduser("~"))]
     return {max(above, key=len)} if above else set()
+
+
+def _is_part_of(project: str, folder: str) -> bool:
+    """A repository inside a project's folder is a project of its own, even if no session has started in it."""
+    if not _holds(project, folder):
+        return False
+    while not _holds(folder, project):
+        if os.path.isdir(os.path.join(folder, ".git")):  # a worktree has a file of that name
+            return False
+        folder = os.path.dirname(folder)
+    return True
 
 
 def _holds(folder: str, path: str) -> bool:

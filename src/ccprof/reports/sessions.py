@@ -86,7 +86,8 @@ def sessions(history: History, *, sort: str = "start", limit: int = 0) -> Sessio
     """A row for each session, newest or largest first. Its figures cover what passes the filters."""
     check_choice("--sort", sort, SORTS)
     history.prepare(USAGE, OUTLINES)
-    tallies = _tallies(history)
+    on_disk = {file.path for file in history.library.files}
+    tallies = _tallies(history, on_disk)
     spans = {session: (min(times), max(times)) for session, tally in tallies.items() if (times := tally.times())}
     orders: dict[str, Callable[[str], float | str]] = {
         "start": lambda session: -spans[session][0],
@@ -98,7 +99,6 @@ def sessions(history: History, *, sort: str = "start", limit: int = 0) -> Sessio
         "project": lambda session: tallies[session].source.project,
     }
     ordered = sorted(sorted(spans, key=orders["start"]), key=orders[sort])
-    on_disk = {file.path for file in history.library.files}
     rows = [_row(history, tallies[session], spans[session], on_disk) for session in limited(ordered, limit)]
     gone = sum(tallies[session].source.path not in on_disk for session in spans)
     return SessionsReport(
@@ -113,12 +113,16 @@ def sessions(history: History, *, sort: str = "start", limit: int = 0) -> Sessio
     )
 
 
-def _tallies(history: History) -> dict[str, _Tally]:
+def _tallies(history: History, on_disk: set[str]) -> dict[str, _Tally]:
+    def standing(source: Source) -> tuple[bool, bool, float]:
+        """Of several copies, such as a file that was moved and what is kept of it, the one to show."""
+        return source.kind == "main", source.path in on_disk, source.last_at or 0
+
     tallies: dict[str, _Tally] = {}
     for source, outlines in history.unfiltered_rows(OUTLINES):
         tally = tallies.setdefault(source.session, _Tally(source))
         for found in outlines:
-            if tally.source.kind != "main" or (source.last_at or 0) >= (tally.source.last_at or 0):
+            if source is tally.source or standing(source) >= standing(tally.source):
                 tally.source, tally.opening = source, found.opening
             tally.turns += [at for at in found.turns if history.since <= at < history.until]
             tally.compactions += sum(history.since <= at < history.until for at in found.compactions)

@@ -43,7 +43,7 @@ class UsageRow(Struct):
     unfinished_requests: int = 0  # whose output count is only a lower bound
     web_searches: int = 0
     advisor_calls: int = 0
-    advisor_cost_usd: float = 0.0  # part of `cost_usd`
+    advisor_cost_usd: float | None = 0.0  # part of `cost_usd`; None if no advisor call has a price
 
 
 class UsageReport(Report):
@@ -71,7 +71,8 @@ def usage(history: History, *, by: str = "day", limit: int = 0) -> UsageReport:
     else:
         rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.requests, row.key))
     shown = limited(rows, limit, keep_last=is_chronological(by))
-    unpriced = sorted(model for model in {part.model for _, part in slices} if prices.price_of(model) is None)
+    models = sorted({part.model for _, part in slices})
+    unpriced = [model for model in models if prices.price_of(model) is None]
     times = [part.at for _, part in slices] + [part.last_at for _, part in slices]
     return UsageReport(
         period=history.period(times),
@@ -81,7 +82,7 @@ def usage(history: History, *, by: str = "day", limit: int = 0) -> UsageReport:
         unpriced_models=unpriced,
         prices_as_of=prices.as_of,
         rows_left_out=len(rows) - len(shown),
-        notes=_notes(totals, unpriced, prices),
+        notes=_notes(totals, models, unpriced, prices),
         warnings=history.warnings(),
     )
 
@@ -102,6 +103,7 @@ def usage_in(history: History) -> list[tuple[Source, UsageSlice]]:
 def added_up(key: str, slices: Iterable[UsageSlice], prices: Prices) -> UsageRow:
     row = UsageRow(key)
     costs = []
+    advisor_costs = []
     for part in slices:
         row.requests += part.requests
         row.input_tokens += part.input_tokens
@@ -117,19 +119,22 @@ def added_up(key: str, slices: Iterable[UsageSlice], prices: Prices) -> UsageRow
             costs.append(cost)
         if part.role == "advisor":
             row.advisor_calls += part.charges
-            row.advisor_cost_usd += cost or 0.0
-    return _finished(row, costs)
+            advisor_costs += [] if cost is None else [cost]
+    return _finished(row, costs, advisor_costs)
 
 
 def _total(rows: list[UsageRow]) -> UsageRow:
     total = UsageRow("total")
     for field in UsageRow.__struct_fields__:
-        if field not in ("key", "cache_hit_rate", "cost_usd", "share"):
+        if field not in ("key", "cache_hit_rate", "cost_usd", "share", "advisor_cost_usd"):
             setattr(total, field, sum(getattr(row, field) for row in rows))
-    return _finished(total, [row.cost_usd for row in rows if row.cost_usd is not None])
+    costs = [row.cost_usd for row in rows if row.cost_usd is not None]
+    advisor_costs = [row.advisor_cost_usd for row in rows if row.advisor_calls and row.advisor_cost_usd is not None]
+    return _finished(total, costs, advisor_costs)
 
 
-def _finished(row: UsageRow, costs: list[float]) -> UsageRow:
+def _finished(row: UsageRow, costs: list[float], advisor_costs: list[float]) -> UsageRow:
+    row.advisor_cost_usd = math.fsum(advisor_costs) if advisor_costs or not row.advisor_calls else None
     row.cost_usd = math.fsum(costs) if costs or not row.unpriced_requests else None
     all_input = row.input_tokens + row.cache_read_tokens + row.cache_write_tokens
     row.cache_hit_rate = row.cache_read_tokens / all_input if all_input else None
@@ -147,8 +152,10 @@ def _agent_key(history: History) -> KeyFunction:
     return key
 
 
-def _notes(totals: UsageRow, unpriced: list[str], prices: Prices) -> list[str]:
+def _notes(totals: UsageRow, models: list[str], unpriced: list[str], prices: Prices) -> list[str]:
     notes = [f"Cost is recorded usage at the API's list prices of {prices.as_of}. Subscribers do not pay these."]
+    if overridden := list(filter(prices.is_overridden, models)):
+        notes.append(f"Your own prices in config.toml are used for {', '.join(overridden)}.")
     if unpriced:
         notes.append(
             f"The cost is partial: {units.counted(totals.unpriced_requests, 'request')} to"

@@ -96,6 +96,8 @@ def explained(folder: str) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR:  # such as a lost table
+            raise damaged(folder, str(error)) from error
         raise CcprofError(f"Cannot use the store at {path}: {error}. Nothing was lost. {_remedy(error)}") from error
     except sqlite3.DatabaseError as error:
         raise damaged(folder, str(error)) from error
@@ -121,7 +123,8 @@ def _format_of(database: sqlite3.Connection, path: str) -> int:
         "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_user_version, pragma_application_id"
     ).fetchone()
-    if tables and application != _APPLICATION_ID:
+    is_new = not (found or application or tables)
+    if application != _APPLICATION_ID and not is_new:
         raise CcprofError(f"{path} is not a ccprof store. It was left as it is; move it away.")
     if found > FORMAT:
         raise CcprofError(

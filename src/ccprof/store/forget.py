@@ -26,10 +26,19 @@ def forget_sessions(database: sqlite3.Connection, folder: str, sessions: Collect
                 if source.last_at is not None and source.last_at >= before:
                     rest = entry_for(decode_ledger(stored_ledger(database, source), source, folder), job, source.reader)
                 replace_entry(database, source.path, source.stamp, rest)
-    database.execute("VACUUM")  # earlier readings of a growing file may still lie in free pages
-    blocked, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if blocked:
+    _wipe_traces(database)
+
+
+def _wipe_traces(database: sqlite3.Connection) -> None:
+    """Earlier readings of a growing file may still lie in free pages and in the write-ahead log."""
+    try:
+        database.execute("VACUUM")
+        blocked, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        obstacle = "another ccprof is reading it" if blocked else ""
+    except sqlite3.OperationalError as error:
+        obstacle = str(error)
+    if obstacle:
         raise CcprofError(
-            "The sessions are forgotten, but another ccprof is reading the store, so traces remain in its log"
-            " file until that one ends."
+            f"The sessions are forgotten, but traces remain in the store's files ({obstacle}). Run the same command"
+            " again to wipe them."
         )

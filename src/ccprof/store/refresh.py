@@ -27,6 +27,8 @@ def refresh(
     job = Job(digests, forgotten_sessions(database))
     done, total = 0, sum(file.size for file in changed)
     failures = []
+    if progress:
+        progress(0, total)
     for batch in scan(changed, job):
         with writing(database):
             forgotten = forgotten_sessions(database)
@@ -36,7 +38,7 @@ def refresh(
         done += sum(scanned.file.size for scanned in batch)
         if progress:
             progress(done, total)
-    return failures
+    return sorted(failures)
 
 
 def forgotten_sessions(database: sqlite3.Connection) -> dict[bytes, float]:
@@ -67,5 +69,5 @@ def _changed(database: sqlite3.Connection, files: list[FoundFile]) -> list[Found
 def _save(database: sqlite3.Connection, scanned: Scanned, forgotten: dict[bytes, float]) -> None:
     entry = scanned.entry
     forgotten_meanwhile = entry is not None and forgotten.get(entry.session_hash) != entry.forgotten_before
-    if not scanned.failure and not forgotten_meanwhile:
+    if not scanned.failure and not scanned.vanished and not forgotten_meanwhile:
         replace_entry(database, scanned.file.path, scanned.file.stamp, entry)

@@ -36,6 +36,7 @@ class Scanned(NamedTuple):
     file: FoundFile
     entry: Entry | None = None  # None if it is forgotten or could not be read
     failure: str = ""
+    vanished: bool = False  # deleted since it was listed; what the store has of it stays
 
 
 class Job(NamedTuple):
@@ -75,9 +76,11 @@ def _scan_batch(files: list[FoundFile], job: Job) -> list[Scanned]:
         try:
             results.append(Scanned(file, entry_for(read_transcript(file.path), job)))
         except FileNotFoundError:
-            continue
+            results.append(Scanned(file, vanished=True))
         except OSError as error:
             results.append(Scanned(file, failure=error.strerror or str(error)))
+        except MemoryError:
+            results.append(Scanned(file, failure="Not enough memory"))
     return results
 
 

@@ -48,6 +48,10 @@ class Snapshot:
         """A transcript's ledger, with the copies that another one owns marked as inherited."""
         return self._ledgers.transcript(source)
 
+    def rivals(self, source: Source) -> list[Source]:
+        """The transcripts that share lines with this one."""
+        return self._rivals.get(source.id, [])
+
     def prepare(self, digests: Sequence[Digest[Any]], sources: Sequence[Source]) -> None:
         """Have these rows at hand: from the cache, or derived now and cached when the snapshot is closed."""
         missing: dict[int, Wanted] = {}
@@ -68,7 +72,7 @@ class Snapshot:
         for source in sources:
             try:
                 rows = decode(encoded[source.id])
-            except (ValueError, msgspec.MsgspecError):  # a cache is never worth an error
+            except (TypeError, ValueError, msgspec.MsgspecError):  # a cache is never worth an error
                 rows = digest.derive(self.transcript(source))
                 self._unsaved.append((source, digest, msgspec.msgpack.encode(rows)))
             yield source, rows

@@ -3,12 +3,13 @@
 import os
 import sqlite3
 
+import msgspec
 from msgspec import Struct
 
 from ccprof.model import ThreadKind
 
 
-class Source(Struct, gc=False):
+class Source(Struct, array_like=True, gc=False):
     """A transcript that the store knows, whether or not its file still exists."""
 
     id: int
@@ -27,6 +28,11 @@ class Source(Struct, gc=False):
     odd_values: int
     reused_ids: int
 
+    @property
+    def modified_at(self) -> float:
+        """When the file was last written, as its stamp has it."""
+        return int(self.stamp.split(":")[1]) / 1e9
+
     def seniority(self) -> tuple[bool, float, float, str]:
         """Least for the likeliest original among transcripts that share lines."""
         return self.marked_copy, self.opened_at or 0.0, self.last_at or 0.0, self.path
@@ -34,9 +40,13 @@ class Source(Struct, gc=False):
 
 def all_sources(database: sqlite3.Connection) -> list[Source]:
     rows = database.execute("SELECT * FROM transcripts ORDER BY path")
-    return [Source(identity, os.fsdecode(path), *rest) for identity, path, *rest in rows]
+    try:
+        named = [(identity, os.fsdecode(path), *rest) for identity, path, *rest in rows]
+        return msgspec.convert(named, list[Source], strict=False)
+    except (TypeError, ValueError, msgspec.MsgspecError) as error:  # SQLite does not notice damage inside a row
+        raise sqlite3.DatabaseError("its list of transcripts cannot be read") from error
 
 
 def stored_ledger(database: sqlite3.Connection, source: Source) -> bytes:
     row = database.execute("SELECT ledger FROM ledgers WHERE transcript = ?", (source.id,)).fetchone()
-    return bytes(row[0]) if row else b""
+    return row[0] if row and isinstance(row[0], bytes) else b""
