@@ -1,9 +1,10 @@
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from ccprof.cli.options import idle_option, with_history, with_output
-from ccprof.cli.output import Output
+from ccprof.cli.output import Output, ReaderLeft
 from ccprof.errors import UsageError
 from ccprof.model import IDLE_S
 from ccprof.render.compare import draw
@@ -54,5 +55,6 @@ def command(history: History, output: Output, fail_if_slower: bool, **options: A
             " for a slowdown of long ago."
         )
     report = compare(history, limit=output.limit(20), **options)
-    output.show(report, draw)
+    with suppress(ReaderLeft):  # the exit status still counts
+        output.show(report, draw)
     return _SLOWER if fail_if_slower and report.verdict == "slower" else 0
