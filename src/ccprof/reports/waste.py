@@ -59,7 +59,7 @@ class GrowthRow(Struct):
 
 class Advisor(Struct):
     calls: int
-    cost_usd: float
+    cost_usd: float | None
     share: float | None
 
 
