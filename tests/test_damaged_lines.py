@@ -126,3 +126,9 @@ def test_a_count_may_be_spelled_with_a_point(ccprof):
     session = one_turn()
     session.lines[-1]["message"]["usage"]["output_tokens"] = 100.0
     assert read_as(ccprof, encoded(session.lines)) == (100, [])
+
+
+def test_records_that_end_in_cr_alone_are_read_and_the_cause_is_named(ccprof):
+    lines = [line.replace(b"\n", b"\r") for line in encoded(three_turns().lines)]
+    assert read_as(ccprof, lines) == (123, [1])
+    assert "CR alone" in ccprof.run("doctor").out

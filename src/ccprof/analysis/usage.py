@@ -51,58 +51,49 @@ def unrolled(transcript: Transcript) -> list[UsageSlice]:
 
 def roll_up(thread: Thread, requests: Iterable[Request]) -> list[UsageSlice]:
     """The billable slices of some of a thread's requests. Copies and lines without usage are left out."""
-    slices: list[UsageSlice] = []
+    runs: list[list[Request]] = []
+    charged = []
     last_key = None
     for request in requests:
-        at, context = request.at, request.context
-        if request.inherited or not (context or request.output_tokens):
+        if request.inherited or not (request.context or request.output_tokens):
             continue
         key = (
-            at // SLOT_S, (context - 1) // _BAND, request.model, request.version, request.git_branch,
+            request.at // SLOT_S, (request.context - 1) // _BAND, request.model, request.version, request.git_branch,
             request.effort, request.skill, request.fast, request.us_only,
         )  # fmt: skip
-        if key != last_key:
+        if key == last_key:
+            runs[-1].append(request)
+        else:
+            runs.append([request])
             last_key = key
-            current = _empty(thread, request, thread.kind, request.model, context)
-            slices.append(current)
-        elif at > current.last_at:
-            current.last_at = at
-        elif at < current.at:
-            current.at = at
-        if context > current.most_context:
-            current.most_context = context
-        elif context < current.least_context:
-            current.least_context = context
-        current.requests += 1
-        _add_tokens(current, request)
-        if not request.finished:
-            current.unfinished += 1
-        if request.web_searches or request.tool_searches:
-            current.web_searches += request.web_searches or request.tool_searches
         if request.extras:
-            slices += [_charged(thread, request, charge) for charge in request.extras]
-    return slices
+            charged += [_charged(thread, request, charge) for charge in request.extras]
+    return [_summed(thread, run) for run in runs] + charged
 
 
-def _empty(thread: Thread, request: Request, role: str, model: str, context: int) -> UsageSlice:
+def _summed(thread: Thread, run: list[Request]) -> UsageSlice:
+    unfinished = fresh = output = read = written = written_1h = searches = 0
+    for request in run:
+        unfinished += not request.finished
+        fresh += request.input_tokens
+        output += request.output_tokens
+        read += request.cache_read_tokens
+        written += request.cache_write_tokens
+        written_1h += request.cache_write_1h_tokens
+        searches += request.web_searches or request.tool_searches
+    times, contexts = sorted([request.at for request in run]), sorted([request.context for request in run])
     return UsageSlice(
-        request.at, request.at, role, thread.agent, model, request.version, request.git_branch, request.effort,
-        request.skill, request.fast, request.us_only, context, context,
+        times[0], times[-1], thread.kind, thread.agent, request.model, request.version, request.git_branch,
+        request.effort, request.skill, request.fast, request.us_only, contexts[0], contexts[-1], len(run), 0,
+        unfinished, fresh, output, read, written, written_1h, searches,
     )  # fmt: skip
-
-
-def _add_tokens(part: UsageSlice, used: Request | Charge) -> None:
-    part.input_tokens += used.input_tokens
-    part.output_tokens += used.output_tokens
-    part.cache_read_tokens += used.cache_read_tokens
-    part.cache_write_tokens += used.cache_write_tokens
-    part.cache_write_1h_tokens += used.cache_write_1h_tokens
 
 
 def _charged(thread: Thread, request: Request, charge: Charge) -> UsageSlice:
     context = charge.input_tokens + charge.cache_read_tokens + charge.cache_write_tokens
-    part = _empty(thread, request, charge.role, charge.model, context)
-    part.charges = 1
-    part.fast = request.fast and charge.model == request.model and charge.role != "advisor"
-    _add_tokens(part, charge)
-    return part
+    fast = request.fast and charge.model == request.model and charge.role != "advisor"
+    return UsageSlice(
+        request.at, request.at, charge.role, thread.agent, charge.model, request.version, request.git_branch,
+        request.effort, request.skill, fast, request.us_only, context, context, 0, 1, 0, charge.input_tokens,
+        charge.output_tokens, charge.cache_read_tokens, charge.cache_write_tokens, charge.cache_write_1h_tokens,
+    )  # fmt: skip

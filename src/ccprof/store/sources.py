@@ -1,5 +1,6 @@
 """The transcripts that the store knows."""
 
+import math
 import os
 import sqlite3
 
@@ -35,7 +36,7 @@ class Source(Struct, array_like=True, gc=False):
 
     def seniority(self) -> tuple[bool, float, float, str]:
         """Least for the likeliest original among transcripts that share lines."""
-        return self.marked_copy, self.opened_at or 0.0, self.last_at or 0.0, self.path
+        return self.marked_copy, self.opened_at or math.inf, self.last_at or math.inf, self.path
 
 
 def all_sources(database: sqlite3.Connection) -> list[Source]:

@@ -58,7 +58,9 @@ def salvage(raw: bytes) -> Salvage:
     if whole and lines:
         return Salvage(lines, "", dropped)
     reason = "holds NUL bytes (a crash, or not UTF-8)" if "\0" in text else "is not a JSON object"
-    if text.startswith("{") and _is_too_deep(text):
+    if "}\r{" in text:
+        reason = "has records that end in CR alone, not in a newline"
+    elif text.startswith("{") and _is_too_deep(text):
         reason = "is nested too deeply"
     return Salvage(lines, f"{reason}; {len(lines)} recovered from it" if lines else reason, dropped)
 

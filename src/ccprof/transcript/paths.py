@@ -7,6 +7,7 @@ from functools import lru_cache
 
 LONGEST_PATH = 4096
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_TIDY_WINDOWS_PATH = re.compile(r"[A-Z]:(?:\\\.?[^\\/.][^\\/]*+)++")
 _GIT_BASH_DRIVE = re.compile(r"/([A-Za-z])(?:/|$)")
 _WORKTREE = re.compile(r"[\\/]\.claude[\\/]worktrees[\\/]")
 
@@ -14,6 +15,8 @@ _WORKTREE = re.compile(r"[\\/]\.claude[\\/]worktrees[\\/]")
 @lru_cache(maxsize=4096)
 def absolute(path: str, cwd: str = "") -> str:
     """One spelling for a path, taken from `cwd` if it is relative."""
+    if _TIDY_WINDOWS_PATH.fullmatch(path):  # the usual case, for which ntpath takes ten times as long
+        return path
     if not (_WINDOWS.match(path) or _WINDOWS.match(cwd)):
         return posixpath.normpath(posixpath.join(cwd, path))
     if drive := _GIT_BASH_DRIVE.match(path):

@@ -140,7 +140,7 @@ class Reader:
             lines, damage, dropped_values = Salvage([], f"is longer than the limit of {LINE_LIMIT >> 20} MiB")
         else:
             lines, damage, dropped_values = salvage(raw)
-        if damage and not raw.endswith(b"\n"):
+        if damage and not raw.endswith(b"\n") and len(lines) < 2:  # several records are no line in the making
             log.pending = True
             return None
         if damage:
