@@ -142,3 +142,17 @@ def test_a_file_with_only_a_local_command_is_no_session(ccprof):
     ccprof.save(idle, short_session())
     assert ccprof.json("sessions")["sessions"] == 1
     assert ccprof.run("sql", "SELECT count(*) FROM sessions", "--csv").out.split()[1] == "1"
+
+
+@pytest.mark.parametrize(("model", "turns", "compactions"), [("sonnet", 2, 0), ("opus", 1, 1)])
+def test_a_session_counts_only_the_chosen_model(ccprof, model, turns, compactions):
+    session = short_session(model="claude-opus-4-6")
+    session.compact()
+    session.model = "claude-sonnet-4-6"
+    for _ in range(2):
+        session.prompt()
+        session.reply()
+    ccprof.save(session)
+    [row] = ccprof.json("sessions", "--model", model)["rows"]
+    assert (row["turns"], row["compactions"]) == (turns, compactions)
+    assert len(ccprof.json("compactions", "--model", model)["drops"]) == compactions

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ccprof import units
 from ccprof.analysis.usage import UsageSlice
-from ccprof.model import Addition, Record, Transcript
+from ccprof.model import Addition, Record, Thread, Transcript
 from ccprof.reports.base import Period, Report, limited
 from ccprof.reports.grouping import check_choice, grouped
 from ccprof.reports.history import History
@@ -19,12 +19,17 @@ from ccprof.transcript.texts import Texts
 _TITLE_CHARS = 120
 
 
+class Event(Record):
+    at: float
+    model: str  # of a turn's first request, or of the last request before a compaction
+
+
 class Outline(Record):
-    """A main transcript's own turns and compactions, by their times."""
+    """A main transcript's own turns and compactions."""
 
     opening: Addition | None  # the line whose text stands in for a missing title
-    turns: list[float]
-    compactions: list[float]
+    turns: list[Event]
+    compactions: list[Event]
 
 
 def outline(transcript: Transcript) -> list[Outline]:
@@ -35,11 +40,17 @@ def outline(transcript: Transcript) -> list[Outline]:
     typed = [turn for turn in own if turn.kind != "automatic"]
     first = next(iter(typed or own), None)
     opening = next((addition for addition in thread.additions if first and addition.seq == first.seq), None)
-    compactions = [compaction.at for compaction in thread.compactions if not compaction.inherited]
-    return [Outline(opening, [turn.at for turn in typed if not turn.inherited], compactions)]
+    models = {thread.turn_of(request): request.model for request in reversed(thread.requests)}
+    turns = [Event(turn.at, models.get(turn.number, "")) for turn in typed if not turn.inherited]
+    compactions = [Event(each.at, _model_before(thread, each.seq)) for each in thread.compactions if not each.inherited]
+    return [Outline(opening, turns, compactions)]
 
 
-OUTLINES = Digest("outlines", 1, Outline, outline)
+def _model_before(thread: Thread, seq: int) -> str:
+    return next((request.model for request in reversed(thread.requests) if request.seq < seq and request.context), "")
+
+
+OUTLINES = Digest("outlines", 2, Outline, outline)
 
 
 class SessionRow(Struct):
@@ -124,8 +135,8 @@ def _tallies(history: History, on_disk: set[str]) -> dict[str, _Tally]:
         for found in outlines:
             if source is tally.source or standing(source) >= standing(tally.source):
                 tally.source, tally.opening = source, found.opening
-            tally.turns += [at for at in found.turns if history.since <= at < history.until]
-            tally.compactions += sum(history.since <= at < history.until for at in found.compactions)
+            tally.turns += [turn.at for turn in history.passing(found.turns)]
+            tally.compactions += len(history.passing(found.compactions))
     for session, slices in grouped(usage_in(history), lambda source, _: source.session).items():
         tallies[session].slices = slices
     return {session: tally for session, tally in tallies.items() if tally.slices or not history.query.model}
