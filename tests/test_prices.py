@@ -126,3 +126,16 @@ def test_overrides_and_aliases_apply_to_what_is_already_stored(ccprof, model, co
 def test_a_tier_of_any_size_is_chosen_for_each_request(ccprof):
     configure(ccprof, f"[prices.mine]\n{MINE}long_context = {{ above = 32_000, input = 10, output = 1 }}")
     assert cost(ccprof, session_of("mine", reads=[22_000, 22_001])) == pytest.approx(0.016 + 0.16)
+
+
+@pytest.mark.parametrize("by", ["day", "model"])
+def test_an_unpriced_request_with_an_unpriced_advisor_counts_once(ccprof, by):
+    session = SessionWriter(model="local-small")
+    session.prompt()
+    session.reply()
+    session.advisor(model="local-large")
+    session.advisor(model="local-large")
+    ccprof.save(session)
+    totals = ccprof.json("usage", "--by", by)["totals"]
+    assert (totals["requests"], totals["unpriced_requests"]) == (3, 3)
+    assert ccprof.json("sessions")["rows"][0]["unpriced_requests"] == 3

@@ -73,6 +73,8 @@ def usage(history: History, *, by: str = "day", limit: int = 0) -> UsageReport:
     shown = limited(rows, limit, keep_last=is_chronological(by))
     models = sorted({part.model for _, part in slices})
     unpriced = [model for model in models if prices.price_of(model) is None]
+    # A request and its advisor call can be in different rows.
+    totals.unpriced_requests = _requests_behind(part for _, part in slices if part.model in unpriced)
     times = [part.at for _, part in slices] + [part.last_at for _, part in slices]
     return UsageReport(
         period=history.period(times),
@@ -104,6 +106,7 @@ def added_up(key: str, slices: Iterable[UsageSlice], prices: Prices) -> UsageRow
     row = UsageRow(key)
     costs = []
     advisor_costs = []
+    unpriced = []
     for part in slices:
         row.requests += part.requests
         row.input_tokens += part.input_tokens
@@ -114,13 +117,23 @@ def added_up(key: str, slices: Iterable[UsageSlice], prices: Prices) -> UsageRow
         row.web_searches += part.web_searches
         cost = prices.cost(part)
         if cost is None:
-            row.unpriced_requests += part.requests or part.charges
+            unpriced.append(part)
         else:
             costs.append(cost)
         if part.role == "advisor":
             row.advisor_calls += part.charges
             advisor_costs += [] if cost is None else [cost]
+    row.unpriced_requests = _requests_behind(unpriced)
     return _finished(row, costs, advisor_costs)
+
+
+def _requests_behind(slices: Iterable[UsageSlice]) -> int:
+    """A charge follows its request's slice, and counts only if that request has not been counted yet."""
+    count, last = 0, None
+    for part in slices:
+        if part.requests or last is None or last.agent != part.agent or not last.at <= part.at <= last.last_at:
+            count, last = count + (part.requests or 1), part
+    return count
 
 
 def _total(rows: list[UsageRow]) -> UsageRow:
