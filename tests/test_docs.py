@@ -37,7 +37,7 @@ def test_examples_run(ccprof, page):
 def test_python_examples_run_and_name_the_whole_api(capsys):
     page = ROOT / "docs" / "api.md"
     for block in blocks(page, "python"):
-        exec(block, {"__name__": "__main__"})
+        exec(block, {})
     assert capsys.readouterr().out.splitlines()[0] == "slower"
     assert [name for name in api.__all__ if f"`{name}" not in page.read_text()] == []
 
