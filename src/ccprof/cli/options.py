@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ccprof.cli.output import Output, ScanProgress, warn
+from ccprof.cli.suggestions import query_behind
 from ccprof.errors import UsageError
 from ccprof.reports.history import History, Query
 
@@ -93,7 +94,8 @@ def with_output(command: Command) -> Command:
         formats = [name for name in _FORMATS if options.pop(name)]
         if len(formats) > 1:
             raise UsageError(f"Choose one of --{' and --'.join(formats)}.")
-        return command(output=Output(formats[0] if formats else "table", limit), **options)
+        query = query_behind(options["history"].query, options.get("reference"))
+        return command(output=Output(formats[0] if formats else "table", limit, query), **options)
 
     return _with_options(chosen, _OUTPUT_OPTIONS)
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
+from ccprof.cli.suggestions import completed
 from ccprof.errors import CcprofError
 from ccprof.render.blocks import Block, Paragraph
 from ccprof.reports.base import Report
+from ccprof.reports.history import Query
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -25,6 +27,7 @@ class ReaderLeft(SystemExit):
 class Output(NamedTuple):
     format: str  # table, json, csv or markdown
     given_limit: int | None
+    query: Query  # for the commands that a report suggests
 
     def limit(self, for_people: int) -> int:
         """Programs get every row unless they ask otherwise."""
@@ -43,11 +46,12 @@ class Output(NamedTuple):
             from ccprof.render.data import to_csv, to_json
 
             return to_json(report) if self.format == "json" else to_csv(report)
+        blocks = completed(draw(report), self.query)
         if self.format == "markdown":
             from ccprof.render.markdown import to_markdown
 
-            return to_markdown(draw(report), report.notes).encode()
-        return as_text(draw(report), report.notes)
+            return to_markdown(blocks, report.notes).encode()
+        return as_text(blocks, report.notes)
 
 
 def as_text(blocks: Sequence[Block], notes: Sequence[str] = (), is_terminal: bool | None = None) -> str:

@@ -1,7 +1,7 @@
 """The `baseline` reports as text."""
 
 from ccprof import units
-from ccprof.render.blocks import Block, Column, Headline, Paragraph, Table, left_out
+from ccprof.render.blocks import Block, Column, Headline, Paragraph, Suggestion, Table, left_out, quoted
 from ccprof.render.compare_words import amount
 from ccprof.render.experiment import commit_text
 from ccprof.reports.baseline import BaselineReport, BaselineRow
@@ -72,6 +72,8 @@ def _saved(row: BaselineRow) -> list[Block]:
     return [
         Table([Column("", "left"), *map(Column, ("n", "sessions", "mean", "p50", "p90"))], figures),
         *(Paragraph(text, bullet=f"{name:<9}", tight=name != "Figures") for name, text in facts.items()),
-        Paragraph("Make your change, work for five sessions or more, then run:", "dim"),
-        Paragraph(f"ccprof compare --baseline {row.name}", "dim", bullet="  ", tight=True),
+        Suggestion(
+            "Make your change, work for five sessions or more, then run:",
+            f"ccprof compare --baseline {quoted(row.name)}",
+        ),
     ]

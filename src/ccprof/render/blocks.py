@@ -1,6 +1,8 @@
 """What a report's text is made of. The terminal and Markdown writers both take these."""
 
+import os
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Literal
 
@@ -45,6 +47,16 @@ class Paragraph(Struct):
     aside: str = ""  # a command, in a column of its own at the right
 
 
+class Suggestion(Struct):
+    """A command to paste, so never broken over lines. The command line adds options such as `--demo` to it."""
+
+    text: str
+    command: str
+    style: Style = "dim"
+    tight: bool = False
+    keeps_filters: bool = False  # it is about the same part of history, not about one session
+
+
 class Column(Struct):
     title: str
     align: Literal["left", "right"] = "right"
@@ -67,7 +79,7 @@ class Lines(Struct):
     tight: bool = False
 
 
-Block = Headline | Heading | Paragraph | Table | Lines
+Block = Headline | Heading | Paragraph | Suggestion | Table | Lines
 
 
 def safe(text: str) -> str:
@@ -78,6 +90,13 @@ def safe(text: str) -> str:
 def one_line(cell: Cell) -> Span:
     span = cell if isinstance(cell, Span) else Span(cell)
     return Span(safe(span.text).replace("\n", " "), span.style)
+
+
+def quoted(word: str) -> str:
+    """One argument for this system's shell."""
+    if os.name == "nt":
+        return word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"'
+    return shlex.quote(word)
 
 
 def bar(share: float, width: int) -> str:

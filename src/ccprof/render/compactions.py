@@ -1,7 +1,19 @@
 """The `compactions` report as text."""
 
 from ccprof import units
-from ccprof.render.blocks import Block, Cell, Column, Heading, Headline, Paragraph, Span, Table, left_out, period_text
+from ccprof.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Headline,
+    Paragraph,
+    Span,
+    Suggestion,
+    Table,
+    left_out,
+    period_text,
+)
 from ccprof.render.compaction_checks import draw_archive, draw_replay, draw_verdicts
 from ccprof.render.curve import draw_curve, trigger_text
 from ccprof.render.subjects import short_subject
@@ -94,9 +106,11 @@ def _drops(report: CompactionsReport) -> list[Block]:
     text = f"The latest {len(rows)}. " if len(rows) < report.compactions else ""
     text += f"Drops that were no compaction: {others}. " if others else ""
     text += "--limit 0 shows all."
+    blocks.append(Paragraph(text, "dim", tight=bool(rows)))
     if rows:
-        text += f" One session's curve: ccprof compactions {units.short_id(rows[-1].session)}"
-    return [*blocks, Paragraph(text, "dim", tight=bool(rows))]
+        command = f"ccprof compactions {units.short_id(rows[-1].session)}"
+        blocks.append(Suggestion("One session's curve:", command, tight=True))
+    return blocks
 
 
 def _drop_cells(row: DropRow) -> list[Cell]:

@@ -1,7 +1,20 @@
 """The `compare` report as text."""
 
 from ccprof import units
-from ccprof.render.blocks import Block, Cell, Column, Heading, Headline, Lines, Paragraph, Span, Style, Table, left_out
+from ccprof.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Headline,
+    Lines,
+    Paragraph,
+    Span,
+    Style,
+    Suggestion,
+    Table,
+    left_out,
+)
 from ccprof.render.compare_words import (
     amount,
     direction,
@@ -232,11 +245,15 @@ def _sessions(report: CompareReport) -> Table:
 
 
 def _next_steps(report: CompareReport) -> list[Block]:
-    steps = []
+    steps: list[Paragraph | Suggestion] = []
     if report.verdict == "too_few" and report.before.name and not (report.before.n and report.after.n):
-        steps.append(f"The {report.sides_by}s that there are: ccprof latency --by {report.sides_by}")
+        command = f"ccprof latency --by {report.sides_by}"
+        steps.append(Suggestion(f"The {report.sides_by}s that there are:", command, keeps_filters=True))
     if report.verdict == "slower" and report.metric == "first-reply" and report.cutoff and report.before.p90:
-        steps.append(f"The slow turns: ccprof latency --slow {report.before.p90:.0f} --since {report.cutoff:%Y-%m-%d}")
+        command = f"ccprof latency --slow {report.before.p90:.0f} --since {report.cutoff:%Y-%m-%d}"
+        steps.append(Suggestion("The slow turns:", command, keeps_filters=True))
     if report.sides_by == "search" and report.verdict != "too_few":
-        steps.append("A search can miss a very recent change; test one with --cutoff 7d.")
-    return [Paragraph(step, "dim", tight=number > 0) for number, step in enumerate(steps)]
+        steps.append(Paragraph("A search can miss a very recent change; test one with --cutoff 7d.", "dim"))
+    for step in steps[1:]:
+        step.tight = True
+    return list(steps)

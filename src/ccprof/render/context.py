@@ -1,7 +1,7 @@
 """What fills a context: its growth, its kinds of content, and the largest items."""
 
 from ccprof import units
-from ccprof.render.blocks import Block, Cell, Column, Headline, Paragraph, Span, Table, bar, left_out
+from ccprof.render.blocks import Block, Cell, Column, Headline, Span, Suggestion, Table, bar, left_out
 from ccprof.render.curve import draw_curve
 from ccprof.render.thread import arguments, relative, sentence, where, who
 from ccprof.reports.context import ContextItem, ContextReport, PieceKind
@@ -54,7 +54,7 @@ def draw(report: ContextReport) -> list[Block]:
     blocks += left_out(report, "item")
     turn = next((item.turn for item in report.items if item.turn), None)
     if turn:
-        blocks.append(Paragraph(f"To read a turn: ccprof show {arguments(report, turn)}", "dim"))
+        blocks.append(Suggestion("To read a turn:", f"ccprof show {arguments(report, turn)}"))
     return blocks
 
 

@@ -4,7 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from ccprof import units
 from ccprof.model import FileAccess
-from ccprof.render.blocks import Block, Cell, Column, Headline, Lines, Paragraph, Span, Table, left_out, one_line
+from ccprof.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Headline,
+    Lines,
+    Paragraph,
+    Span,
+    Suggestion,
+    Table,
+    left_out,
+    one_line,
+)
 from ccprof.render.thread import arguments, relative, sentence, where, who
 from ccprof.reports.files import FileRow, FilesReport, FileState, Removed
 
@@ -107,20 +119,15 @@ def _table(report: FilesReport, rows: list[FileRow]) -> Table:
 
 
 def _advice(report: FilesReport) -> list[Block]:
-    advice = []
+    advice: list[Paragraph | Suggestion] = []
     if changed := report.totals.changed_on_disk:
         count = units.counted(changed, "file")
         advice.append(Paragraph(f"{count} changed on disk since Claude last looked. It may not know: tell it.", "red"))
     if any(map(_once_edited, report.files)):
         advice.append(Paragraph("+ marks a file that Claude edited earlier; the edit has left the context.", "dim"))
     if report.totals.stale and not report.is_past:
-        advice.append(
-            Paragraph(
-                "A stale file's text has left the context; mention it with @ to bring it back."
-                f" One file's story: ccprof files {arguments(report)} --path FILE",
-                "dim",
-            )
-        )
+        advice.append(Paragraph("A stale file's text has left the context; mention it with @ to bring it back.", "dim"))
+        advice.append(Suggestion("One file's story:", f"ccprof files {arguments(report)} --path FILE"))
     for paragraph in advice[1:]:
         paragraph.tight = True
     return list(advice)

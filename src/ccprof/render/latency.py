@@ -10,6 +10,7 @@ from ccprof.render.blocks import (
     Lines,
     Paragraph,
     Span,
+    Suggestion,
     Table,
     bar,
     key_column,
@@ -43,7 +44,7 @@ def draw(report: LatencyReport) -> list[Block]:
         _histogram(report.histogram),
         Table(columns, rows, _cells("all", report.summary)),
         *left_out(report),
-        Paragraph("The turns behind a figure: ccprof latency --slow 30", "dim", tight=True),
+        Suggestion("The turns behind a figure:", "ccprof latency --slow 30", tight=True, keeps_filters=True),
     ]
 
 
@@ -93,7 +94,7 @@ def _slow(report: LatencyReport) -> list[Block]:
         Heading(f"Turns that waited {report.slow_s:g} s or more (prompt and reply in characters)"),
         Table(columns, [_slow_cells(turn) for turn in report.slow]),
         *left_out(report, "turn"),
-        Paragraph(f"Read one: ccprof show {first}", "dim", tight=True),
+        Suggestion("Read one:", f"ccprof show {first}", tight=True),
     ]
 
 

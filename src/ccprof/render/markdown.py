@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ccprof.render.blocks import Block, Cell, Heading, Headline, Paragraph, Table, one_line, safe
+from ccprof.render.blocks import Block, Cell, Heading, Headline, Paragraph, Suggestion, Table, one_line, safe
 
 # Inline marks, the ends of a list's numbers, and what turns a bare address into a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -33,6 +33,9 @@ def _block(block: Block) -> str:
         return f"### {_escaped(block.text)}"
     if isinstance(block, Paragraph):
         return _escaped(block.bullet.lstrip() + block.text) + (f" (`{block.aside}`)" if block.aside else "")
+    if isinstance(block, Suggestion):
+        command = one_line(block.command).text
+        return f"{_escaped(block.text)} {_escaped(command) if '`' in command else f'`{command}`'}"
     if isinstance(block, Table):
         rule = "|" + "".join("---|" if column.align == "left" else "--:|" for column in block.columns)
         rows = [*block.rows, *([block.footer] if block.footer is not None else [])]

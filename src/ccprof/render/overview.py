@@ -2,7 +2,19 @@
 
 from ccprof import units
 from ccprof.render import compactions, compare, time, waste
-from ccprof.render.blocks import Block, Cell, Column, Heading, Headline, Paragraph, Span, Table, period_text
+from ccprof.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Headline,
+    Paragraph,
+    Span,
+    Suggestion,
+    Table,
+    period_text,
+    quoted,
+)
 from ccprof.render.usage import cost_text
 from ccprof.reports.overview import OverviewReport
 
@@ -17,12 +29,14 @@ def draw(report: OverviewReport) -> list[Block]:
         return [Headline("No sessions match.")]
     blocks: list[Block] = [Headline(headline(report))]
     if report.change_is_recent:
-        blocks += [Paragraph("Why: ccprof compare", "cyan", tight=True), Heading(_activity(report))]
+        why = Suggestion("Why:", "ccprof compare", "cyan", tight=True, keeps_filters=True)
+        blocks += [why, Heading(_activity(report))]
     for topic, text, command in _topics(report):
         blocks.append(Paragraph(text, bullet=f"{topic:13}", tight=topic != "Latency", aside=f"ccprof {command}"))
-    added = " ".join(filter(None, (report.since and f"--since {report.since}", "--demo" if report.demo else None)))
-    same_period = f"For the same period, add {added}. " if added else ""
-    return [*blocks, *_findings(report), Paragraph(f"{same_period}All commands: ccprof --help", "dim")]
+    blocks += _findings(report)
+    if report.since:
+        blocks.append(Suggestion("For the same period, add", f"--since {quoted(report.since)}", keeps_filters=True))
+    return [*blocks, Paragraph("All commands: ccprof --help", "dim", tight=bool(report.since))]
 
 
 def headline(report: OverviewReport) -> str:

@@ -3,7 +3,17 @@
 from datetime import datetime, timedelta
 
 from ccprof import units
-from ccprof.render.blocks import Block, Cell, Column, Headline, Paragraph, Span, Table, left_out, period_text
+from ccprof.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Headline,
+    Span,
+    Suggestion,
+    Table,
+    left_out,
+    period_text,
+)
 from ccprof.render.usage import cost_text
 from ccprof.reports.sessions import SessionRow, SessionsReport
 
@@ -21,12 +31,12 @@ def draw(report: SessionsReport) -> list[Block]:
         *map(Column, ("turns", "peak", "cmp", "cost")),
         Column("title", "left", cut="end"),
     ]
-    legend = f"peak: largest context; cmp: compactions. Read one: ccprof show {units.short_id(report.rows[0].session)}"
+    command = f"ccprof show {units.short_id(report.rows[0].session)}"
     return [
         Headline(headline(report)),
         Table(columns, [_cells(row, report.period.last) for row in report.rows]),
         *left_out(report, "session"),
-        Paragraph(legend, "dim", tight=True),
+        Suggestion("peak: largest context; cmp: compactions. Read one:", command, tight=True),
     ]
 
 

@@ -13,6 +13,7 @@ from ccprof.render.blocks import (
     Lines,
     Paragraph,
     Span,
+    Suggestion,
     Table,
     one_line,
     safe,
@@ -39,7 +40,7 @@ def to_terminal(blocks: Sequence[Block], notes: Sequence[str], width: int, colou
     lines: list[Sequence[Span]] = []
     previous: Block | None = None
     for block in (*blocks, *footnotes):
-        tight = isinstance(block, Paragraph | Lines) and block.tight
+        tight = isinstance(block, Paragraph | Suggestion | Lines) and block.tight
         if previous is not None and not tight and not isinstance(previous, Heading):
             lines.append([])
         lines += _lines_of(block, width)
@@ -81,6 +82,8 @@ def _lines_of(block: Block, width: int) -> list[Sequence[Span]]:
         block = Paragraph(block.text, "bold")
     if isinstance(block, Paragraph):
         return _paragraph(block, min(width, _WIDEST_PROSE))
+    if isinstance(block, Suggestion):
+        return _suggestion(block, min(width, _WIDEST_PROSE))
     if isinstance(block, Table):
         return _table(block, width)
     return [list(map(one_line, line)) if block.whole else _cropped(line, width) for line in block.lines]
@@ -93,6 +96,14 @@ def _paragraph(block: Paragraph, width: int) -> list[Sequence[Span]]:
     first, *rest = wrap(safe(block.text), room)
     aside = [Span(" " * (room + _GAP - cell_len(first))), Span(block.aside, "cyan")] if block.aside else []
     return [[Span(bullet + first, block.style), *aside], *([Span(" " * indent + row, block.style)] for row in rest)]
+
+
+def _suggestion(block: Suggestion, width: int) -> list[Sequence[Span]]:
+    *rows, last = wrap(safe(block.text), width)
+    command = one_line(block.command).text
+    together = f"{last} {command}"
+    rows += [together] if cell_len(together) <= width else [last, f"  {command}"]
+    return [[Span(row, block.style)] for row in rows]
 
 
 def _cropped(line: Sequence[Cell], width: int) -> list[Span]:

@@ -1,7 +1,19 @@
 """The `time` report as text."""
 
 from ccprof import units
-from ccprof.render.blocks import Block, Cell, Column, Headline, Lines, Paragraph, Span, Table, bar, period_text
+from ccprof.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Headline,
+    Lines,
+    Paragraph,
+    Span,
+    Suggestion,
+    Table,
+    bar,
+    period_text,
+)
 from ccprof.render.waterfall import MARKS, PART_NAMES, SHORTEST_SHOWN_S, step_name, waterfalls
 from ccprof.reports.time import PartRow, TimeReport
 from ccprof.reports.time_runs import RunRow
@@ -40,7 +52,7 @@ def draw(report: TimeReport, most_steps: int = 0) -> list[Block]:
     if report.turn_count > 1:
         longest = report.turns[0]
         command = f"ccprof time {units.turn_name(longest.session, longest.turn)}"
-        blocks.append(Paragraph(f"The longest turn took {units.seconds(longest.wall_s)}: {command}", "dim"))
+        blocks.append(Suggestion(f"The longest turn took {units.seconds(longest.wall_s)}:", command))
     return blocks
 
 

@@ -28,7 +28,6 @@ class Figure(Struct):
 class OverviewReport(Report):
     period: Period
     since: str | None  # the `--since` that gives other commands the same period
-    demo: bool
     rows: list[Figure]
     compare: CompareReport  # a search of all history for a change in latency
     change_is_recent: bool
@@ -52,7 +51,6 @@ def overview(history: History, *, limit: int = 3) -> OverviewReport:
     report = OverviewReport(
         period=listed.period,
         since=since,
-        demo=history.query.demo,
         rows=[],
         compare=searched,
         change_is_recent=changed and last is not None and cutoff is not None and last - cutoff < _STILL_NEWS,
