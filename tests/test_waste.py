@@ -201,3 +201,15 @@ def test_the_demo_has_every_kind_and_cause_and_only_subjects_hold_names(ccprof):
         assert max(map(len, ccprof.run(command, "--demo").out.splitlines())) <= 80
         assert ccprof.run(command, "--demo", "--csv").out.count("\n") > 12
         assert ccprof.run(command, "--demo", "--until", "2020-01-01").out == "No requests match.\n"
+
+
+def test_the_share_allows_for_a_summary_that_usage_has_no_record_of(ccprof):
+    session = started()
+    session.read("huge.log", tokens=150_000)
+    session.compact(preserve=False, record_call=False)
+    session.reply()
+    ccprof.save(session)
+    report = ccprof.json("waste")
+    assert report["cost_usd"] > report["usage_cost_usd"]
+    assert report["unrecorded_cost_usd"] == ccprof.json("compactions")["drops"][0]["summary_cost_usd"]
+    assert 0.5 < report["share"] < 1

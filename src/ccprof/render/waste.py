@@ -21,8 +21,10 @@ _MOST_SOURCES = 8
 def draw(report: WasteReport) -> list[Block]:
     if report.period.first is None and not report.findings:
         return [Headline("No requests match.")]
-    used = f"Out of {units.dollars(report.usage_cost_usd)} of usage {period_text(report.period)}."
-    blocks: list[Block] = [Headline(headline(report)), Paragraph(used, "dim", tight=True)]
+    used = f"Out of {units.dollars(report.usage_cost_usd)} of usage {period_text(report.period)}"
+    if report.unrecorded_cost_usd:
+        used += f", and an estimated {units.dollars(report.unrecorded_cost_usd)} for unrecorded compaction summaries"
+    blocks: list[Block] = [Headline(headline(report)), Paragraph(f"{used}.", "dim", tight=True)]
     if report.findings:
         blocks += [_summary(report), *_findings(report)]
     return blocks + _beside(report)

@@ -47,7 +47,7 @@ class KindRow(Struct):
     findings: int
     tokens: int
     cost_usd: float | None
-    share: float | None  # of the cost of all usage
+    share: float | None  # as in the report
 
 
 class GrowthRow(Struct):
@@ -67,7 +67,8 @@ class WasteReport(Report):
     period: Period
     cost_usd: float | None  # of all findings
     usage_cost_usd: float | None
-    share: float | None
+    unrecorded_cost_usd: float  # estimated, of compaction summaries that are not in usage
+    share: float | None  # of the two above
     kinds: list[KindRow]
     findings: list[Finding]
     growth: list[GrowthRow]
@@ -85,7 +86,8 @@ def waste(history: History, *, kind: str | None = None, limit: int = 0) -> Waste
     thresholds = checked_thresholds(history)
     history.prepare(*DIGESTS)
     timelines = stored_timelines(history)
-    leads = list(compaction_leads(history.passing(explain(history, timelines))))
+    drops = history.passing(explain(history, timelines))
+    leads = list(compaction_leads(drops))
     prefixes: dict[str, list[tuple[Place, Prefix]]] = {}
     sources: dict[str, int] = {}
     for source, threads in history.unfiltered_rows(LEAKS):
@@ -103,14 +105,18 @@ def waste(history: History, *, kind: str | None = None, limit: int = 0) -> Waste
 
     slices = [part for _, part in usage_in(history)]
     used = added_up("total", slices, history.prices)
+    # Findings include the summaries that usage has no record of, so the whole that they are a share of does too.
+    unrecorded = math.fsum(one.summary_cost or 0 for one in drops if one.summary is None)
+    spent = None if used.cost_usd is None else used.cost_usd + unrecorded
     shown = limited(leads, limit)
     turns = TurnFinder(timelines)
     return WasteReport(
         period=history.period([part.at for part in slices] + [part.last_at for part in slices]),
         cost_usd=_cost(leads),
         usage_cost_usd=used.cost_usd,
-        share=_share(_cost(leads), used.cost_usd),
-        kinds=_kinds(leads, used.cost_usd),
+        unrecorded_cost_usd=unrecorded,
+        share=_share(_cost(leads), spent),
+        kinds=_kinds(leads, spent),
         findings=[_finding(history, lead, turns) for lead in shown],
         growth=_growth(sources),
         advisor=Advisor(used.advisor_calls, used.advisor_cost_usd, _share(used.advisor_cost_usd, used.cost_usd)),
@@ -143,12 +149,12 @@ def _share(part: float | None, whole: float | None) -> float | None:
     return part / whole if part is not None and whole else None
 
 
-def _kinds(leads: list[Lead], usage_cost: float | None) -> list[KindRow]:
+def _kinds(leads: list[Lead], spent: float | None) -> list[KindRow]:
     groups: dict[Kind, list[Lead]] = {}
     for lead in leads:
         groups.setdefault(lead.kind, []).append(lead)
     rows = [
-        KindRow(kind, len(group), sum(lead.tokens for lead in group), _cost(group), _share(_cost(group), usage_cost))
+        KindRow(kind, len(group), sum(lead.tokens for lead in group), _cost(group), _share(_cost(group), spent))
         for kind, group in groups.items()
     ]
     return sorted(rows, key=lambda row: (-(row.cost_usd or 0), row.kind))
