@@ -254,3 +254,16 @@ def test_histogram_edges_rise_and_fit_the_chart(before, after):
 def test_a_stream_of_releases_is_a_shift_though_each_has_one_session(ccprof):
     ccprof.save(*(sessions(day, 5, 1, version=f"2.1.{day}")[0] for day in range(14)))
     assert list(factors(ccprof.json("compare", "--cutoff", CUTOFF))) == ["version"]
+
+
+@pytest.mark.parametrize(("idle", "verdict"), [(600, "no_change_detected"), (6000, "slower")])
+def test_a_sleeping_laptop_does_not_lengthen_a_turn(ccprof, idle, verdict):
+    def working(run_s):
+        def step(session, turn, wait):
+            session.bash("make", run_s=run_s, seconds=wait)
+            session.reply()
+
+        return step
+
+    ccprof.save(*sessions(0, 9, turns=2, step=working(0.1)), *sessions(7, 9, turns=2, step=working(3000)))
+    assert ccprof.json("compare", "--cutoff", CUTOFF, "--metric", "turn", "--idle", idle)["verdict"] == verdict

@@ -10,6 +10,7 @@ from ccprof.analysis.conditions import Conditions, Sample, SessionConditions, se
 from ccprof.analysis.turn_costs import SessionCosts, Spending, session_costs, spending_rows
 from ccprof.reports.history import History
 from ccprof.reports.latency import TURNS
+from ccprof.reports.time import TIME, time_in
 from ccprof.store.digest import Digest
 
 # Its rows extend those of `TURNS`, so they go stale together.
@@ -45,7 +46,8 @@ class Measured(Struct):
 def measure(history: History, metric: str, idle: float) -> Measured:
     """The turns that pass the filters. For times, the same ones as in `latency`."""
     costs = _costs(history) if metric == "cost" else {}
-    value_of = _measurer(metric, idle, costs)
+    away = _time_away(history, idle) if metric == "turn" else {}
+    value_of = _measurer(metric, idle, costs, away)
     measured = Measured([], Counter(), sum(session.unplaced_threads for session in costs.values()))
     for source, rows in history.unfiltered_rows(CONDITIONS):
         for setup in rows:
@@ -59,13 +61,17 @@ def measure(history: History, metric: str, idle: float) -> Measured:
     return measured
 
 
-def _measurer(metric: str, idle: float, costs: dict[str, SessionCosts]) -> Callable[[str, Conditions], float | Reason]:
+def _measurer(
+    metric: str, idle: float, costs: dict[str, SessionCosts], away: dict[tuple[str, float], float]
+) -> Callable[[str, Conditions], float | Reason]:
     def seconds(session: str, turn: Conditions) -> float | Reason:
         if turn.first_reply_s is None:
             return "untimed" if turn.answered else "unanswered"
         if turn.first_reply_s > idle:
             return "idle"
-        return max(turn.length_s, turn.first_reply_s) if metric == "turn" else turn.first_reply_s
+        if metric == "turn":
+            return max(turn.length_s - away.get((session, turn.at), 0), turn.first_reply_s)
+        return turn.first_reply_s
 
     def dollars(session: str, turn: Conditions) -> float | Reason:
         if not turn.answered:
@@ -77,6 +83,17 @@ def _measurer(metric: str, idle: float, costs: dict[str, SessionCosts]) -> Calla
         return turn.opening_context or "no_opening"
 
     return {"cost": dollars, "context": tokens}.get(metric, seconds)
+
+
+def _time_away(history: History, idle: float) -> dict[tuple[str, float], float]:
+    """By session and the turn's start, as `time` finds it."""
+    history.prepare(CONDITIONS, TIME)
+    return {
+        (source.session, row.at): row.length_s - row.wall_s
+        for source, rows in time_in(history, idle)
+        for row in rows
+        if row.silences and not row.agent
+    }
 
 
 def _costs(history: History) -> dict[str, SessionCosts]:
