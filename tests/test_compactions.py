@@ -290,3 +290,13 @@ def test_steps_recover_each_result_on_its_own_branch(tmp_path, actions):
     results = [part.tokens for step in found for part in step.inputs if getattr(part.item, "name", "") == "Bash"]
     assert results == [4_000 if action == "rewind" else action for action in actions]
     assert all(abs(step.unexplained) < 50 for step in found)
+
+
+def test_projects_of_one_name_are_told_apart(ccprof):
+    for folder in ("/a/shop", "/b/shop", "/b/blog"):
+        session = SessionWriter(cwd=folder)
+        session.prompt()
+        session.reply()
+        ccprof.save(session)
+    names = {line.split(" ")[0] for line in ccprof.run("compactions").out.splitlines()}
+    assert {"/a/shop", "/b/shop", "blog"} <= names

@@ -143,15 +143,24 @@ def _loop_text(loop: Thrashing) -> str:
 def _projects(report: CompactionsReport) -> list[Block]:
     if not report.projects:
         return []
-    columns = [Column("project", "left", cut="end"), *map(Column, ("trigger", "floor", "headroom", "usual step"))]
-    blocks: list[Block] = [Table([*columns, Column("each costs")], [_project_cells(row) for row in report.projects])]
+    columns = [Column("project", "left", cut="start"), *map(Column, ("trigger", "floor", "headroom", "usual step"))]
+    names = _short_names([row.project for row in report.projects])
+    rows = [[names[row.project], *_project_cells(row)] for row in report.projects]
+    blocks: list[Block] = [Table([*columns, Column("each costs")], rows)]
     key = ["99 steps in 100 are within the usual step."]
     if any(row.trigger_predicted for row in report.projects):
         key.append("~ is predicted from today's settings.")
     if report.projects_left_out:
         key.append(f"{units.counted(report.projects_left_out, 'more project')}.")
     blocks.append(Paragraph(" ".join(key), "dim", tight=True))
-    return blocks + [Paragraph(_earlier_text(row), "dim", tight=True) for row in report.projects if row.earlier]
+    earlier = [_earlier_text(row, names[row.project]) for row in report.projects if row.earlier]
+    return blocks + [Paragraph(text, "dim", tight=True) for text in earlier]
+
+
+def _short_names(projects: list[str]) -> dict[str, str]:
+    """Each folder's name, or its whole path where two have the same name."""
+    names = [units.base_name(project) for project in projects]
+    return {project: name if names.count(name) == 1 else project for project, name in zip(projects, names, strict=True)}
 
 
 def _project_cells(row: ProjectRow) -> list[Cell]:
@@ -161,7 +170,6 @@ def _project_cells(row: ProjectRow) -> list[Cell]:
         headroom = trigger_text("bounded", row.headroom_tokens, row.headroom_low_tokens, row.headroom_high_tokens)
     is_tight = row.headroom_tokens is not None and (row.usual_step_tokens or 0) * 4 >= row.headroom_tokens
     return [
-        units.base_name(row.project),
         f"~{line}" if row.trigger_predicted else line,
         units.tokens(row.floor_tokens),
         headroom,
@@ -170,9 +178,9 @@ def _project_cells(row: ProjectRow) -> list[Cell]:
     ]
 
 
-def _earlier_text(row: ProjectRow) -> str:
+def _earlier_text(row: ProjectRow, name: str) -> str:
     last = row.earlier[-1]
     line = trigger_text("observed", last.trigger_high_tokens, last.trigger_low_tokens, last.trigger_high_tokens)
     model = units.model_name(last.model)
     more = f" (+{len(row.earlier) - 1} more)" if len(row.earlier) > 1 else ""
-    return f"Earlier in {units.base_name(row.project)}: {line} on {model}, until {units.day(last.last)}{more}."
+    return f"Earlier in {name}: {line} on {model}, until {units.day(last.last)}{more}."
