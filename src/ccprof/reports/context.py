@@ -74,10 +74,7 @@ def context_in(
     view = viewpoint(session, history.calendar, at, agent)
     request = view.window.last_request()
     report = ContextReport(
-        session=session.id,
-        agent=view.thread.agent or None,
-        folder=view.folder,
-        transcript_deleted=view.part.was_deleted,
+        **view.report_fields(),
         turn=view.turn,
         is_past=view.is_past,
         model=None,
@@ -87,7 +84,6 @@ def context_in(
         kinds=[],
         items=[],
         notes=view.notes(),
-        warnings=session.warnings(),
     )
     if request is None:
         return report

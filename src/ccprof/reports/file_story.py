@@ -120,10 +120,7 @@ def file_story_in(
     ]
     shown = limited(others, limit)
     return FileStory(
-        session=session.id,
-        agent=view.thread.agent or None,
-        folder=view.folder,
-        transcript_deleted=view.part.was_deleted,
+        **view.report_fields(),
         turn=view.turn,
         is_past=view.is_past,
         path=path,
@@ -133,7 +130,6 @@ def file_story_in(
         others_left_out=len(others) - len(shown),
         rows_left_out=len(seen) - len(events),
         notes=view.notes(),
-        warnings=session.warnings(),
     )
 
 

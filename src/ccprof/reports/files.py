@@ -103,17 +103,13 @@ def files_in(
     counts = list(states.values())
     changed = sum(on_disk.get(path) in ("changed", "missing") for path in held)
     return FilesReport(
-        session=session.id,
-        agent=view.thread.agent or None,
-        folder=view.folder,
-        transcript_deleted=view.part.was_deleted,
+        **view.report_fields(),
         turn=view.turn,
         is_past=view.is_past,
         totals=FileTotals(counts.count("read"), counts.count("edited"), counts.count("stale"), changed),
         files=rows,
         rows_left_out=len(ordered) - len(rows),
         notes=notes,
-        warnings=session.warnings(),
     )
 
 

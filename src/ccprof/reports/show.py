@@ -115,10 +115,7 @@ def show_in(
         left_out, messages = left_out + len(messages) - limit, messages[-limit:]
     numbers = [message.turn for message in messages if message.turn]
     return Conversation(
-        session=session.id,
-        agent=thread.agent or None,
-        folder=view.folder,
-        transcript_deleted=view.part.was_deleted,
+        **view.report_fields(),
         title=view.part.transcript.title or None,
         turns=thread.turns[-1].number if thread.turns else 0,
         first_turn=min(numbers, default=None),
@@ -128,7 +125,6 @@ def show_in(
         messages=messages,
         rows_left_out=left_out,
         notes=view.notes(),
-        warnings=session.warnings(),
     )
 
 

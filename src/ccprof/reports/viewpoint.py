@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import timedelta
+from typing import TypedDict
 
 from msgspec import Struct
 
@@ -27,6 +28,14 @@ class ThreadReport(Report, kw_only=True):
     transcript_deleted: bool
 
 
+class ThreadFields(TypedDict):
+    session: str
+    agent: str | None
+    folder: str
+    transcript_deleted: bool
+    warnings: list[str]
+
+
 class Viewpoint(Struct):
     session: OpenSession
     part: Part
@@ -47,6 +56,16 @@ class Viewpoint(Struct):
     @property
     def folder(self) -> str:
         return self.session.main.transcript.cwd or self.part.transcript.cwd
+
+    def report_fields(self) -> ThreadFields:
+        """What every `ThreadReport` opens with."""
+        return ThreadFields(
+            session=self.session.id,
+            agent=self.thread.agent or None,
+            folder=self.folder,
+            transcript_deleted=self.part.was_deleted,
+            warnings=self.session.warnings(),
+        )
 
     def notes(self) -> list[str]:
         found = []
