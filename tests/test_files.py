@@ -179,3 +179,21 @@ def test_filters_that_match_nothing_are_no_error_but_an_unknown_session_is(ccpro
     report = ccprof.json(command, "--project", "elsewhere")
     assert "No session matches" in report["notes"][0] and not report["transcript_deleted"]
     assert "'zzz'" in ccprof.run(command, "zzz", status=1).err
+
+
+@pytest.mark.parametrize("command", ["files", "context"])
+def test_until_is_not_taken_for_at(ccprof, session, command):
+    ccprof.save(session)
+    assert "use --at" in ccprof.run(command, "--until", "2099-01-01").err
+    assert "use --at" not in ccprof.run(command, "--until", "2099-01-01", "--at", 1).err
+
+
+def test_line_ranges_leave_room_for_the_path(ccprof):
+    session = SessionWriter(cwd=SHOP)
+    session.prompt()
+    for offset in (1000, 2000, 3000):
+        session.read("src/billing/invoice_lines.py", "x = 1\n" * 4000, offset=offset, limit=10)
+    session.reply()
+    ccprof.save(session)
+    assert "| lines 1000-1009, … |" in ccprof.run("files", "--markdown").out
+    assert "lines 1000-1009, 2000-2009, …" in ccprof.run("files", "--tree").out

@@ -2,7 +2,7 @@ import click
 
 from ccprof.cli.options import session_argument, with_history, with_output
 from ccprof.cli.output import Output
-from ccprof.cli.thread_options import agent_option, at_option
+from ccprof.cli.thread_options import agent_option, at_option, warn_if_until_means_at
 from ccprof.render.context import draw
 from ccprof.reports.context import context
 from ccprof.reports.history import History
@@ -24,4 +24,5 @@ def command(history: History, output: Output, reference: str | None, at: str | N
       ccprof context
       ccprof context --at 12 --limit 30
     """
+    warn_if_until_means_at(history, at)
     output.show(context(history, reference, at=at, agent=agent, limit=output.limit(10)), draw)

@@ -4,7 +4,7 @@ import click
 
 from ccprof.cli.options import session_argument, with_history, with_output
 from ccprof.cli.output import Output, warn, write
-from ccprof.cli.thread_options import agent_option, at_option, follow_option
+from ccprof.cli.thread_options import agent_option, at_option, follow_option, warn_if_until_means_at
 from ccprof.errors import UsageError
 from ccprof.render.files import draw, draw_tree, plain
 from ccprof.reports.files import files_in
@@ -46,6 +46,7 @@ def command(
         raise UsageError("--follow cannot be used with --at or --path.")
     if tree and path is not None:
         raise UsageError("Choose one of --tree and --path.")
+    warn_if_until_means_at(history, at)
     if follow:
         from ccprof.cli.follow_files import follow_files
 

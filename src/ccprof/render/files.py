@@ -69,9 +69,9 @@ def plain(report: FilesReport) -> str:
     return "".join(f"{row.state} {one_line(row.path).text}\n" for row in report.files)
 
 
-def lines_text(ranges: list[tuple[int, int]]) -> str:
-    shown = [f"{first}-{last}" if last > first else str(first) for first, last in ranges[:2]]
-    return "lines " + ", ".join(shown + ["…"] * (len(ranges) > 2))
+def lines_text(ranges: list[tuple[int, int]], most: int = 2) -> str:
+    shown = [f"{first}-{last}" if last > first else str(first) for first, last in ranges[:most]]
+    return "lines " + ", ".join(shown + ["…"] * (len(ranges) > most))
 
 
 def removed_text(removed: Removed) -> str:
@@ -82,10 +82,10 @@ def _once_edited(row: FileRow) -> str:
     return "+" if row.ever_edited and row.state != "edited" else ""
 
 
-def _part_text(row: FileRow) -> str:
+def _part_text(row: FileRow, most: int = 2) -> str:
     if row.whole:
         return ""
-    return lines_text(row.lines) if row.lines else "part"
+    return lines_text(row.lines, most) if row.lines else "part"
 
 
 def _tables(report: FilesReport) -> list[Block]:
@@ -108,7 +108,7 @@ def _table(report: FilesReport, rows: list[FileRow]) -> Table:
         extras = {"removed by": [removed_text(row.removed) if row.removed else "" for row in rows]}
     else:
         extras = {
-            "only": [_part_text(row) for row in rows],
+            "only": [_part_text(row, most=1) for row in rows],  # leaves room for the path
             "on disk": [Span(row.on_disk, "red") if row.on_disk in _DISK else "" for row in rows],
         }
     for title, values in extras.items():
