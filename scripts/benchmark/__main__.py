@@ -10,12 +10,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from histories import SHAPES, realistic
+from histories import SHAPES, long_session, realistic
 from interfaces import time_api, time_commands, time_pages, time_shape
 from measure import Bench
 
-TIMERS = {"commands": time_commands, "api": time_api, "web": time_pages}
-PARTS = (*TIMERS, "shapes")
+PARTS = ("commands", "api", "web", "shapes")
 
 
 def options() -> argparse.Namespace:
@@ -24,6 +23,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--dir", type=Path, action="append", help="a config folder to time; default: generated ones")
     parser.add_argument("--scale", type=int, default=40, help="the large generated history, in units of 15 MB")
     parser.add_argument("--ccusage", default=shutil.which("ccusage"), help="its executable; default: from PATH")
+    parser.add_argument("--only", nargs="+", metavar="COMMAND", help="time only these commands")
     parser.add_argument("--runs", type=int, default=3, help="runs of which the median is shown")
     chosen = parser.parse_args()
     if unknown := set(chosen.parts) - set(PARTS):
@@ -52,11 +52,15 @@ def main() -> None:
         print("ccusage was not found, so there are times but no ratios.", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="ccprof-benchmark-") as folder:
         scratch = Path(folder)
-        timers = [timer for part, timer in TIMERS.items() if part in chosen.parts]
+        known = {"commands": partial(time_commands, only=chosen.only), "api": time_api, "web": time_pages}
+        timers = [timer for part, timer in known.items() if part in chosen.parts]
         for history in histories(chosen, scratch) if timers else ():
             bench = Bench(history.resolve(), scratch / "home", chosen.ccusage, chosen.runs)
             for timer in timers:
                 timer(bench)
+        if "web" in chosen.parts and not chosen.dir:
+            apart(long_session, scratch / "long")
+            time_pages(Bench(scratch / "long", scratch / "home", None, chosen.runs), "Pages for 5,000 requests")
         if "shapes" in chosen.parts:
             print(f"\n{'first scan of':28}{'MB':>7}{'s':>8}{'s per GB':>10}{'peak MiB':>10}{'store':>8}")
             for name, build in SHAPES.items():

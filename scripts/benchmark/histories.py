@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 
 from ccprof.demo.history import generate
+from ccprof.demo.long_session import generate_long_session
 from ccprof.transcript.writer import SessionWriter
 
 _LINES_IN_MEMORY = 20_000
@@ -15,6 +16,10 @@ _LINES_IN_MEMORY = 20_000
 
 def realistic(folder: Path, scale: int) -> None:
     generate(folder, end=datetime.now(UTC), scale=scale)
+
+
+def long_session(folder: Path) -> None:
+    generate_long_session(folder, requests=5000)
 
 
 def small_files(folder: Path, count: int) -> None:

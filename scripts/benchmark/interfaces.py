@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import statistics
 import subprocess
 import sys
@@ -28,13 +29,15 @@ _COMMANDS = (
     "context",
     "show",
     "doctor",
-    "sql SELECT(count(*))FROM(requests)",
+    "sql 'SELECT count(*) FROM requests'",
     "baseline now --force",
     "report -o report.html",
     "export -o trace.json",
     "export -o tables",
     "forget --session none --yes",
     "completion bash",
+    "statusline",
+    "hook",
 )
 _API_CALLS = ("usage", "latency", "compare", "waste", "context")
 _API_SCRIPT = """
@@ -51,17 +54,16 @@ _SESSION_PARTS = ("api/profile?{}", "api/moment?{}&turn=1", "api/conversation?{}
 _PANEL = re.compile(r'data-panel="([^"]+)"')
 
 
-def time_commands(bench: Bench) -> None:
+def time_commands(bench: Bench, only: list[str] | None) -> None:
     bench.heading("Commands: with an empty store, then again")
-    for command in _COMMANDS:
-        _time_command(bench, command, command.split())
     largest = max(bench.history.rglob("*-*.jsonl"), key=lambda path: path.stat().st_size)
     event = {"session_id": largest.stem, "transcript_path": str(largest), "hook_event_name": "SessionEnd"}
-    for command in ("statusline", "hook"):
-        _time_command(bench, command, [command], json.dumps(event).encode())
+    for command in _COMMANDS:
+        if not only or command in only:
+            _time_command(bench, command, shlex.split(command), json.dumps(event).encode())
 
 
-def _time_command(bench: Bench, name: str, arguments: list[str], stdin: bytes = b"") -> None:
+def _time_command(bench: Bench, name: str, arguments: list[str], stdin: bytes) -> None:
     first, again, rivals = [], [], []
     for _ in range(bench.runs):
         bench.empty_store()
@@ -84,8 +86,8 @@ def time_api(bench: Bench) -> None:
         bench.row(f"api.{name}", [float(pair[0]) for pair in pairs], [float(pair[1]) for pair in pairs], rivals)
 
 
-def time_pages(bench: Bench) -> None:
-    bench.heading("Web pages with their panels, as the server sends them: the first visit, then again")
+def time_pages(bench: Bench, what: str = "Web pages") -> None:
+    bench.heading(f"{what}, as served with their panels: the first visit, then again")
     bench.empty_store()
     started = time.perf_counter()
     command = [*CCPROF, "web", "--no-browser"]

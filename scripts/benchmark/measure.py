@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ class Bench:
             command, env=self.environment, cwd=self.home, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
         )
         assert process.stdin is not None
-        with process.stdin:
+        with suppress(BrokenPipeError), process.stdin:  # most commands do not read it
             process.stdin.write(stdin)
         _, status, used = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
