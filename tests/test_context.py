@@ -92,3 +92,15 @@ def test_items_add_up_to_the_last_request(ccprof, steps):
     report = ccprof.json("context", ccprof.save(session))
     assert report["context_tokens"] == size == sum(item["tokens"] for item in report["items"])
     assert all(item["tokens"] > 0 for item in report["items"])
+
+
+def test_no_distance_to_compaction_is_given_while_the_trigger_is_vague(ccprof):
+    session = SessionWriter()
+    session.prompt()
+    session.read("huge.log", tokens=130_000)
+    session.compact("auto", preserve=False)
+    session.reply()
+    ccprof.save(session)
+    curve = ccprof.json("context")["curve"]
+    assert curve["trigger_high_tokens"] > 5 * curve["trigger_low_tokens"]
+    assert curve["left_tokens"] is None

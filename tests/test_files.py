@@ -197,3 +197,15 @@ def test_line_ranges_leave_room_for_the_path(ccprof):
     ccprof.save(session)
     assert "| lines 1000-1009, … |" in ccprof.run("files", "--markdown").out
     assert "lines 1000-1009, 2000-2009, …" in ccprof.run("files", "--tree").out
+
+
+def test_a_manual_compaction_right_after_a_rewind_leaves_out_the_rewound_files(ccprof):
+    session = SessionWriter(cwd=SHOP)
+    for name in ("kept.py", "dropped.py"):
+        session.prompt()
+        session.read(name)
+        session.reply()
+    session.rewind()
+    session.compact("manual", preserve=False)
+    ccprof.save(session)
+    assert states(ccprof.json("files")) == {"kept.py": "stale"}

@@ -191,3 +191,11 @@ def test_spans_tile_every_turn_and_buckets_add_up(steps, is_new_client, idle):
     length = sum(turn.ended_at.timestamp() - turn.started_at.timestamp() for turn in report.timeline)
     assert sum(getattr(totals, f"{name}_s") for name in BUCKETS) == pytest.approx(totals.wall_s)
     assert totals.wall_s + totals.away_s == pytest.approx(length, abs=0.01)
+
+
+def test_the_session_filter_draws_that_session_as_the_argument_does(ccprof):
+    session = SessionWriter(session_id="abc-1")
+    session.prompt()
+    session.reply()
+    ccprof.save(session)
+    assert ccprof.json("time", "--session", "abc")["timeline"] == ccprof.json("time", "abc")["timeline"] != []

@@ -29,6 +29,8 @@ def command(history: History, output: Output, reference: str | None, idle: float
       ccprof time 3f2a91c0:12
     """
     limit = output.limit(3)
+    if reference is None and history.query.session and history.session_named(history.query.session):
+        reference = history.query.session
     if reference is None:
         output.show(time(history, idle=idle, limit=limit), draw)
     else:

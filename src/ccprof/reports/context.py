@@ -163,5 +163,5 @@ def _curve(history: History, view: Viewpoint, request: Request) -> ContextCurve:
     curve.points = curve.points[: sum(each.context > 0 and each.seq <= request.seq for each in thread.requests)]
     curve.drops = [drop for drop in curve.drops if drop.request <= len(curve.points)]
     curve.peak_tokens = max(point.context_tokens for point in curve.points)
-    curve.left_tokens = max(curve.trigger_tokens - request.context, 0) if curve.trigger_tokens else None
+    curve.set_left_tokens(request.context)
     return curve

@@ -53,6 +53,12 @@ class ContextCurve(Struct):
     left_tokens: int | None  # from the last request to the trigger
     usual_step_tokens: int | None  # 99 steps in 100 add no more
 
+    def set_left_tokens(self, context: int) -> None:
+        """Unknown where the evidence leaves the trigger so wide that its middle would mislead."""
+        trigger, low, high = self.trigger_tokens, self.trigger_low_tokens, self.trigger_high_tokens
+        is_vague = trigger and low and high and high - low > trigger / 2
+        self.left_tokens = max(trigger - context, 0) if trigger and not is_vague else None
+
 
 def context_curve(
     history: History, session: OpenSession, part: Part, thread: Thread, thread_steps: list[Step] | None = None
@@ -86,7 +92,7 @@ def context_curve(
     passed = [(request.at, request.context) for request in followed if request.model == model]
     space = room(history, drops, Present(session.main.transcript.cwd, part.path, model, passed))
     growth = [step.request.context - step.previous.context for step in thread_steps if step.request and step.previous]
-    return ContextCurve(
+    curve = ContextCurve(
         session=session.id,
         agent=thread.agent or None,
         points=[
@@ -102,6 +108,9 @@ def context_curve(
         trigger_high_tokens=space.high,
         floor_tokens=space.floor,
         headroom_tokens=space.headroom,
-        left_tokens=max(space.trigger - requests[-1].context, 0) if space.trigger and requests else None,
+        left_tokens=None,
         usual_step_tokens=largest_usual_step(tokens for tokens in growth if tokens > 0),
     )
+    if requests:
+        curve.set_left_tokens(requests[-1].context)
+    return curve

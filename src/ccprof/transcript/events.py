@@ -45,6 +45,9 @@ def _says_idle_compaction(notice: bytes) -> bool:
 def _read_boundary(state: State, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
     facts = line.compact_metadata or CompactMetadata()
     thread = branch.thread
+    if facts.trigger == "manual":  # after a rewind, nothing else shows where the conversation stood
+        before = state.places.get(line.logical_parent_uuid, branch)
+        branch = before if before.thread is thread else branch
     branch = thread.branch(branch, state.seq, branch.turn)
     thread.input_at = max(thread.input_at, at)
     last_kept = _last_kept(facts)

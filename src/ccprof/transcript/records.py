@@ -248,6 +248,7 @@ class Line(Fields):
     duration_ms: Milliseconds | None = None
     retry_in_ms: Milliseconds | None = None
     hook_infos: list[HookInfo] | None = None
+    logical_parent_uuid: str | None = None
     compact_metadata: CompactMetadata | None = None
     microcompact_metadata: MicrocompactMetadata | None = None
     # Lines outside the conversation
