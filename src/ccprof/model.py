@@ -44,6 +44,7 @@ AdditionKind = Literal[
 MarkKind = Literal["resume", "error", "retry", "interrupt", "cleared", "model_fallback"]
 
 IDLE_S = 600.0  # by default, a longer silence is time away and not waiting
+SLOT_S = 900  # every time zone's midnight falls between two quarters of an hour
 SHELL_TOOLS = frozenset({"Bash", "PowerShell"})
 EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 AGENT_TOOLS = frozenset({"Agent", "Task"})

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from ccprof.analysis.bills import Bill, empty_bill
 from ccprof.analysis.steps import Input, Step
+from ccprof.analysis.usage import context_band
 from ccprof.model import Request, Thread, ToolCall
-
-_BAND = 100_000  # list prices change at multiples of this context size
 
 
 class Carrier:
@@ -31,7 +30,7 @@ class Carrier:
                 self._children[positions[id(parent)]].append(position)
             # What follows a compaction is written anew, and that is the compaction's cost.
             if request and not (request.inherited or step.after or request.seq in billed_elsewhere):
-                key = (request.model, (request.context - 1) // _BAND, request.fast, request.us_only, _caches(request))
+                key = (request.model, context_band(request.context), request.fast, request.us_only, _caches(request))
                 self._tariff_of[position] = tariffs.setdefault(key, len(tariffs))
                 if len(tariffs) > len(self._examples):
                     self._examples.append(request)

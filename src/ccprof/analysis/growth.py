@@ -1,8 +1,7 @@
 """What makes contexts grow: thinking, replies, prompts and each tool."""
 
 from ccprof.analysis.steps import BYTES_PER_TOKEN, Step
-from ccprof.analysis.usage import SLOT_S
-from ccprof.model import TYPED_KINDS, Record, Request, Thread, ToolCall
+from ccprof.model import SLOT_S, TYPED_KINDS, Record, Request, Thread, ToolCall
 
 # Any other source is a tool's name, and none of those has brackets.
 THINKING, REPLIES, PROMPTS, REPORTS = "(thinking)", "(replies)", "(prompts)", "(notifications)"

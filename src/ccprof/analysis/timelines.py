@@ -3,8 +3,7 @@
 from ccprof.analysis.bills import Bill, whole_bill
 from ccprof.analysis.drops import Drop, find_drops
 from ccprof.analysis.steps import Step, steps
-from ccprof.analysis.usage import SLOT_S
-from ccprof.model import Record, Transcript
+from ccprof.model import SLOT_S, Record, Transcript
 
 
 class Stretch(Record):

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from ccprof.model import Charge, Record, Request, Thread, Transcript
+from ccprof.model import SLOT_S, Charge, Record, Request, Thread, Transcript
 
-SLOT_S = 900  # every time zone's midnight falls between two quarters of an hour
 _BAND = 100_000  # list prices change at multiples of this context size
 
 
@@ -35,6 +34,11 @@ class UsageSlice(Record):
     web_searches: int = 0
 
 
+def context_band(context: int) -> int:
+    """Requests in one band fall in the same tier of every list price."""
+    return (context - 1) // _BAND
+
+
 def is_band_edge(context: int) -> bool:
     """Whether no slice can hold requests on both sides of this size."""
     return context % _BAND == 0
@@ -58,8 +62,8 @@ def roll_up(thread: Thread, requests: Iterable[Request]) -> list[UsageSlice]:
         if request.inherited or not (request.context or request.output_tokens):
             continue
         key = (
-            request.at // SLOT_S, (request.context - 1) // _BAND, request.model, request.version, request.git_branch,
-            request.effort, request.skill, request.fast, request.us_only,
+            request.at // SLOT_S, context_band(request.context), request.model, request.version,
+            request.git_branch, request.effort, request.skill, request.fast, request.us_only,
         )  # fmt: skip
         if key == last_key:
             runs[-1].append(request)

@@ -13,6 +13,7 @@ from ccprof.reports.base import Period, Report
 
 Style = Literal["", "bold", "dim", "blue", "orange", "green", "red", "cyan", "magenta"]
 CHART_WIDTH = 78
+LEVELS = " ▁▂▃▄▅▆▇█"  # a column, in eighths of a line
 
 # Control characters and the marks that reorder text, any of which could take over a terminal.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -2,6 +2,7 @@
 
 from ccprof import units
 from ccprof.render.blocks import (
+    LEVELS,
     Block,
     Cell,
     Column,
@@ -52,7 +53,6 @@ FACTOR_TITLES = {
 _MATCHED = {"speed": "fast mode"}
 _ONSETS = {"skills": "skill", "mcp_servers": "MCP server"}
 _STYLES: dict[str, Style] = {"before": "blue", "after": "orange"}
-_LEVELS = " ▁▂▃▄▅▆▇█"
 _CHART_ROWS = 2
 _CHART_COLUMNS = 64
 _WIDEST_BIN = 6
@@ -139,7 +139,7 @@ def _chart(report: CompareReport) -> Lines:
     for name, side in shares.items():
         heights = [max(round(share / tallest * 8 * _CHART_ROWS), 1) if share else 0 for share in side]
         for row in reversed(range(_CHART_ROWS)):
-            marks = "".join(_LEVELS[min(max(height - 8 * row, 0), 8)] * width for height in heights)
+            marks = "".join(LEVELS[min(max(height - 8 * row, 0), 8)] * width for height in heights)
             lines.append([("" if row else labels[name]).ljust(margin), Span(marks, _STYLES[name])])
     axis = ""
     for position, part in enumerate(report.histogram):

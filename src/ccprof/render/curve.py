@@ -1,10 +1,9 @@
 """A context curve as a chart of columns, with its drops lettered below."""
 
 from ccprof import units
-from ccprof.render.blocks import CHART_WIDTH, Block, Cell, Lines, Paragraph, Span
+from ccprof.render.blocks import CHART_WIDTH, LEVELS, Block, Cell, Lines, Paragraph, Span
 from ccprof.reports.curve import ContextCurve, CurveDrop
 
-_LEVELS = " ▁▂▃▄▅▆▇█"
 _AXIS = 8  # columns for the scale
 _LETTERS = {
     "gradual": "G",
@@ -76,7 +75,7 @@ def trigger_text(basis: str, tokens: int | None, low: int | None, high: int | No
 def _row(fills: list[float], has_trigger: bool) -> list[Cell]:
     cells: list[Cell] = []
     for fill in fills:
-        level = _LEVELS[round(min(max(fill, 0), 1) * 8)]
+        level = LEVELS[round(min(max(fill, 0), 1) * 8)]
         cells.append(Span("╌", "orange") if has_trigger and level == " " else Span(level, "blue"))
     return _joined(cells)
 

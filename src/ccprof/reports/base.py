@@ -1,5 +1,6 @@
 """What all reports have in common."""
 
+import math
 from datetime import datetime
 from typing import TypeVar
 
@@ -32,3 +33,9 @@ def limited(rows: list[Row], limit: int, keep_last: bool = False) -> list[Row]:
     if not limit:
         return rows
     return rows[-limit:] if keep_last else rows[:limit]
+
+
+def known_cost(costs: list[float | None]) -> float | None:
+    """The sum of those that have a price. None if there are some, and none has."""
+    known = [cost for cost in costs if cost is not None]
+    return math.fsum(known) if known or not costs else None

@@ -5,8 +5,8 @@ import time
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from ccprof.errors import UsageError
+from ccprof.model import SLOT_S
 
-_SLOT_S = 900
 _AGO = re.compile(r"(\d{1,5})([mhdw])")
 _UNIT_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
@@ -29,7 +29,7 @@ class Calendar:
         return moment if self._zone else moment.astimezone()
 
     def day(self, at: float) -> date:
-        slot = at // _SLOT_S
+        slot = at // SLOT_S
         if slot not in self._days:
             self._days[slot] = datetime.fromtimestamp(at, self._zone).date()
         return self._days[slot]

@@ -13,7 +13,7 @@ from ccprof.analysis.replay import courses
 from ccprof.analysis.timelines import timelines
 from ccprof.analysis.trigger import thrashing_runs
 from ccprof.reports import advice
-from ccprof.reports.base import Period, Report, limited
+from ccprof.reports.base import Period, Report, known_cost, limited
 from ccprof.reports.compaction_projects import ProjectRow, project_rows
 from ccprof.reports.compaction_rows import TIMELINES, DropRow, Explained, Place, drop_row, explain, stored_timelines
 from ccprof.reports.curve import ContextCurve, context_curve
@@ -182,8 +182,7 @@ def _shown_rows(
 
 
 def _cost(compacted: list[Explained]) -> float | None:
-    costs = [one.cost for one in compacted if one.cost is not None]
-    return math.fsum(costs) if costs or not compacted else None
+    return known_cost([one.cost for one in compacted])
 
 
 def _waiting(compacted: list[Explained]) -> float | None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ccprof import units
 from ccprof.analysis.leaks import Leaks, Prefix, leaks
 from ccprof.environment.thresholds import Thresholds
-from ccprof.reports.base import Period, Report, limited
+from ccprof.reports.base import Period, Report, known_cost, limited
 from ccprof.reports.compaction_rows import TIMELINES, Place, TurnFinder, explain, stored_timelines
 from ccprof.reports.findings import Kind, Lead, checked_thresholds, compaction_leads, prefix_lead, thread_leads
 from ccprof.reports.grouping import check_choice
@@ -141,8 +141,7 @@ def _finding(history: History, lead: Lead, turns: TurnFinder) -> Finding:
 
 
 def _cost(leads: list[Lead]) -> float | None:
-    costs = [lead.cost for lead in leads if lead.cost is not None]
-    return math.fsum(costs) if costs or not leads else None
+    return known_cost([lead.cost for lead in leads])
 
 
 def _share(part: float | None, whole: float | None) -> float | None:
