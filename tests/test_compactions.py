@@ -224,6 +224,8 @@ def test_the_rule_of_thumb_is_shown_beside_the_markers(ccprof):
     (drop,) = ccprof.json("compactions", "--rule", "cache-write")["drops"]
     assert (drop["kind"], drop["marker_kind"]) == ("advisor", "compaction")
     assert "finds 1 of 1" in ccprof.run("compactions", "--rule", "cache-write", "--threshold", "2k").out
+    report = ccprof.json("compactions", "--rule", "cache-write", "--threshold", "2k")
+    assert (report["rule_found"], report["rule_invented"]) == (1, 0)
 
 
 @pytest.mark.parametrize(

@@ -104,3 +104,15 @@ def test_no_distance_to_compaction_is_given_while_the_trigger_is_vague(ccprof):
     curve = ccprof.json("context")["curve"]
     assert curve["trigger_high_tokens"] > 5 * curve["trigger_low_tokens"]
     assert curve["left_tokens"] is None
+
+
+def test_the_small_kinds_that_share_a_row_are_added_up_in_the_json(ccprof):
+    session = SessionWriter()
+    session.prompt()
+    session.read("schema.sql", tokens=50_000)
+    session.reply()
+    ccprof.save(session)
+    report = ccprof.json("context")
+    small = report["small_kinds"]
+    assert small["tokens"] == report["context_tokens"] - tokens(report, "file") - tokens(report, "prefix") > 0
+    assert f"{small['kinds']} smaller kinds" in ccprof.run("context").out

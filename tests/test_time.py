@@ -199,3 +199,15 @@ def test_the_session_filter_draws_that_session_as_the_argument_does(ccprof):
     session.reply()
     ccprof.save(session)
     assert ccprof.json("time", "--session", "abc")["timeline"] == ccprof.json("time", "abc")["timeline"] != []
+
+
+def test_the_shares_in_the_headline_are_in_the_json(ccprof):
+    session = SessionWriter()
+    session.prompt()
+    session.bash("make", seconds=5)
+    session.reply(seconds=40)
+    ccprof.save(session)
+    report = ccprof.json("time")
+    model, tools = report["buckets"]
+    assert model["share"] == pytest.approx(report["totals"]["model_s"] / report["totals"]["wall_s"])
+    assert f"{model['share']:.0%} went to the model and {tools['share']:.0%} to tools" in ccprof.run("time").out

@@ -67,7 +67,7 @@ def _saved(row: BaselineRow) -> list[Block]:
         "Folder": row.folder,
         "Commit": commit_text(row.commit, row.dirty) if row.commit else "none found",
         "Client": row.version or "unknown",
-        "Hashed": units.counted(sum(row.files.values()), "file") + (f" ({kinds})" if kinds else ""),
+        "Hashed": units.counted(row.file_count, "file") + (f" ({kinds})" if kinds else ""),
     }
     return [
         Table([Column("", "left"), *map(Column, ("n", "sessions", "mean", "p50", "p90"))], figures),

@@ -13,7 +13,7 @@ def draw_replay(replay: Replay) -> list[Block]:
     if not replay.sessions:
         return [Headline("No requests match.")]
     today, then, window = replay.today, replay.estimated, units.tokens(replay.window_tokens)
-    change = then.cost_usd - today.cost_usd
+    change = replay.extra_cost_usd
     cost = (
         "the same cost" if abs(change) < 0.005 else f"{units.dollars(abs(change))} {'more' if change > 0 else 'less'}"
     )
@@ -39,13 +39,12 @@ def draw_verdicts(report: CompactionsReport) -> list[Block]:
     counts = {(row.marker_kind, row.verdict): row.drops for row in report.verdicts}
     if not counts:
         return [Headline("No drops in context match.")]
-    found = counts.get(("compaction", "compaction"), 0)
-    invented = report.kinds.get("compaction", 0) - found
+    marked = units.counted(report.compactions, "marked compaction")
     kinds = dict.fromkeys(kind for kind, _ in counts)
     blocks: list[Block] = [
         Headline(
-            f"The cache-write rule finds {found:,} of {units.counted(report.compactions, 'marked compaction')},"
-            f" and calls {units.counted(invented, 'other drop')} a compaction."
+            f"The cache-write rule finds {units.number(report.rule_found)} of {marked},"
+            f" and calls {units.counted(report.rule_invented or 0, 'other drop')} a compaction."
         ),
         Table(
             [Column("markers say \\ rule says", "left"), *map(Column, _VERDICTS)],
@@ -71,10 +70,9 @@ def draw_verdicts(report: CompactionsReport) -> list[Block]:
 
 
 def draw_archive(check: Check) -> list[Block]:
-    saved = len(check.matched) + len(check.without_compaction)
     blocks: list[Block] = [
         Headline(
-            f"{len(check.matched):,} of {units.counted(saved, 'saved file')} matched a compaction, and"
+            f"{len(check.matched):,} of {units.counted(check.records, 'saved file')} matched a compaction, and"
             f" {units.counted(len(check.without_record), 'compaction')} had no file."
         ),
         Paragraph(

@@ -168,12 +168,11 @@ def _project_cells(row: ProjectRow) -> list[Cell]:
     headroom = units.tokens(row.headroom_tokens)
     if row.trigger_basis == "bounded":
         headroom = trigger_text("bounded", row.headroom_tokens, row.headroom_low_tokens, row.headroom_high_tokens)
-    is_tight = row.headroom_tokens is not None and (row.usual_step_tokens or 0) * 4 >= row.headroom_tokens
     return [
         f"~{line}" if row.trigger_predicted else line,
         units.tokens(row.floor_tokens),
         headroom,
-        Span(units.tokens(row.usual_step_tokens), "orange" if is_tight else ""),
+        Span(units.tokens(row.usual_step_tokens), "orange" if row.is_tight else ""),
         units.dollars(row.compaction_cost_usd),
     ]
 

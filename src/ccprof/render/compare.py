@@ -129,8 +129,8 @@ def _chart(report: CompareReport) -> Lines:
     """Each side's share of turns in every bin, on one scale, above an axis that both share."""
     width = min(_CHART_COLUMNS // len(report.histogram), _WIDEST_BIN)
     shares: dict[SideName, list[float]] = {
-        "before": [part.before / report.before.n for part in report.histogram],
-        "after": [part.after / report.after.n for part in report.histogram],
+        "before": [part.before_share or 0 for part in report.histogram],
+        "after": [part.after_share or 0 for part in report.histogram],
     }
     tallest = max(max(side) for side in shares.values())
     labels = {side.side: _label(side) for side in report.rows}

@@ -26,7 +26,6 @@ NAMES: dict[PieceKind, tuple[str, str]] = {
     "unexplained": ("growth that no line explains", "other"),
 }
 _BAR = 24
-_WORTH_A_ROW = 0.02
 
 
 def headline(report: ContextReport) -> str:
@@ -59,11 +58,9 @@ def draw(report: ContextReport) -> list[Block]:
 
 
 def _kinds(report: ContextReport) -> Table:
-    small = [kind for kind in report.kinds if kind.share < _WORTH_A_ROW]
     shown = [(NAMES[kind.kind][0], kind.tokens, kind.share) for kind in report.kinds]
-    if len(small) > 1:
-        rest = (f"{len(small)} smaller kinds", sum(kind.tokens for kind in small), sum(kind.share for kind in small))
-        shown[-len(small) :] = [rest]
+    if small := report.small_kinds:
+        shown[-small.kinds :] = [(f"{small.kinds} smaller kinds", small.tokens, small.share)]
     top = max(share for _, _, share in shown)
     rows: list[list[Cell]] = [
         [units.tokens(tokens), units.percent(share), name, Span(bar(share / top, _BAR), "blue")]

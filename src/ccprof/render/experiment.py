@@ -55,8 +55,7 @@ def _git_sentence(experiment: Experiment) -> str:
         return "Commits are unknown: git is missing, or found no history in this folder."
     then = commit_text(experiment.commit_then, experiment.dirty_then) if experiment.commit_then else "no commit"
     now = commit_text(experiment.commit_now, experiment.dirty_now)
-    touching = sum(bool(commit.touches) for commit in experiment.commits)
-    among = f", {touching} touching the set-up" if experiment.commits else ""
+    among = f", {experiment.touching_commits} touching the set-up" if experiment.commits else ""
     return f"{units.counted(len(experiment.commits), 'new commit')}{among}. Then {then}, now {now}."
 
 

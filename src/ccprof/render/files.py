@@ -38,7 +38,7 @@ _Folder = dict[str, "_Folder | FileRow"]
 
 def headline(report: FilesReport) -> str:
     totals = report.totals
-    held = totals.read + totals.edited
+    held = totals.in_context
     verb = "had" if report.is_past else "has"
     count = units.counted(held, "file") if held else "no files"
     text = f"{who(report)} {verb} {count} in context {where(report, report.turn)}"

@@ -15,7 +15,7 @@ from ccprof.render.blocks import (
     period_text,
 )
 from ccprof.render.waterfall import MARKS, PART_NAMES, SHORTEST_SHOWN_S, step_name, waterfalls
-from ccprof.reports.time import PartRow, TimeReport
+from ccprof.reports.time import BucketRow, PartRow, TimeReport
 from ccprof.reports.time_runs import RunRow
 from ccprof.reports.timeline import SessionTimeReport
 
@@ -57,27 +57,25 @@ def draw(report: TimeReport, most_steps: int = 0) -> list[Block]:
 
 
 def headline(report: TimeReport) -> str:
-    wall = report.totals.wall_s
-    if not wall:
+    if not report.buckets:
         return "No turn took any time that a record shows." if report.turn_count else "No turns match."
-    (first, most), (second, next_most), *_ = _by_size(report)
-    sentence = f"Of {units.seconds(wall)} in turns, {units.percent(most / wall)} went to {_GOES_TO[first]}"
-    return sentence + (f" and {units.percent(next_most / wall)} to {_GOES_TO[second]}." if next_most else ".")
+    return shares_text(report.totals.wall_s, report.buckets[:2])
 
 
-def _by_size(report: TimeReport) -> list[tuple[str, float]]:
-    buckets = [(bucket, getattr(report.totals, f"{bucket}_s")) for bucket in _GOES_TO]
-    return sorted(buckets, key=lambda pair: -pair[1])
+def shares_text(wall_s: float, buckets: list[BucketRow]) -> str:
+    first, *others = buckets
+    text = f"Of {units.seconds(wall_s)} in turns, {units.percent(first.share)} went to {_GOES_TO[first.bucket]}"
+    return text + "".join(f" and {units.percent(row.share)} to {_GOES_TO[row.bucket]}" for row in others) + "."
 
 
 def _buckets(report: TimeReport) -> list[Block]:
     lines: list[list[Cell]] = []
-    for bucket, seconds in _by_size(report):
-        if seconds < SHORTEST_SHOWN_S:
+    for whole in report.buckets:
+        if whole.seconds < SHORTEST_SHOWN_S:
             continue
-        share = seconds / report.totals.wall_s
+        bucket = whole.bucket
         parts = [row for row in report.rows if row.bucket == bucket]
-        lines.append([_figures(bucket, seconds, share), Span(bar(share, 36), MARKS[bucket].style)])
+        lines.append([_figures(bucket, whole.seconds, whole.share), Span(bar(whole.share, 36), MARKS[bucket].style)])
         if len(parts) > 1 or PART_NAMES[parts[0].part] not in bucket:
             lines += [[_part(row)] for row in parts if row.share >= _WORTH_A_LINE]
     return [Lines(lines)] if lines else []

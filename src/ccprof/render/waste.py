@@ -35,7 +35,7 @@ def headline(report: WasteReport) -> str:
         return "No waste was found."
     top = _KINDS[report.kinds[0].kind]
     if report.cost_usd is None:
-        return f"{units.counted(sum(row.findings for row in report.kinds), 'finding')}, none with a known price."
+        return f"{units.counted(report.finding_count, 'finding')}, none with a known price."
     amount = f"Up to {units.dollars(report.cost_usd)} ({units.percent(report.share)} of the cost)"
     return f"{amount} went on {top}." if len(report.kinds) == 1 else f"{amount} leaked; the largest part on {top}."
 

@@ -46,7 +46,8 @@ class BaselineRow(Struct):
     project: str | None
     model: str | None
     watched: list[str]
-    files: dict[str, int]  # how many were hashed, by kind
+    file_count: int  # that were hashed
+    files: dict[str, int]  # the same, by kind
     figures: list[Figures]  # empty once a session behind them is forgotten
 
 
@@ -176,6 +177,7 @@ def _row(history: History, baseline: Baseline) -> BaselineRow:
         project=baseline.project,
         model=baseline.model,
         watched=baseline.watched,
+        file_count=len(baseline.files),
         files=dict(Counter(file.kind for file in baseline.files.values())),
         figures=baseline.figures,
     )

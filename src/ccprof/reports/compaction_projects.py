@@ -12,6 +12,8 @@ from ccprof.reports.compaction_rows import Explained, Place
 from ccprof.reports.history import History
 from ccprof.reports.room import Basis, Present, room
 
+_FEW_STEPS = 4
+
 
 class EarlierRegime(Struct):
     model: str
@@ -39,6 +41,7 @@ class ProjectRow(Struct):
     headroom_low_tokens: int | None
     headroom_high_tokens: int | None
     usual_step_tokens: int | None  # 99 steps in 100 add no more
+    is_tight: bool  # a few such steps fill the headroom
     compaction_cost_usd: float | None  # the median
     earlier: list[EarlierRegime]
 
@@ -64,6 +67,7 @@ def _row(history: History, stretches: list[tuple[Place, Stretch]], compactions: 
     current = {id(drop) for drop in space.current.drops} if space.current else set()
     alike = [one for one in compactions if (id(one.drop) in current if current else one.model == latest.model)]
     costs = [one.cost for one in alike if one.cost is not None]
+    usual_step = largest_usual_step(tokens for _, stretch in stretches for tokens in stretch.growths)
     return ProjectRow(
         project=place.project,
         model=latest.model,
@@ -79,7 +83,8 @@ def _row(history: History, stretches: list[tuple[Place, Stretch]], compactions: 
         headroom_tokens=space.headroom,
         headroom_low_tokens=space.above_floor(space.low),
         headroom_high_tokens=space.above_floor(space.high),
-        usual_step_tokens=largest_usual_step(tokens for _, stretch in stretches for tokens in stretch.growths),
+        usual_step_tokens=usual_step,
+        is_tight=space.headroom is not None and (usual_step or 0) * _FEW_STEPS >= space.headroom,
         compaction_cost_usd=median_low(costs) if costs else None,
         earlier=[_earlier(history, era) for era in space.earlier],
     )

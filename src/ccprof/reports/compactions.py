@@ -81,6 +81,8 @@ class CompactionsReport(Report):
     thrashing: list[Thrashing]
     advice: list[Advice]
     verdicts: list[Verdicts]  # of the rule of thumb, if it was asked for
+    rule_found: int | None = None  # marked compactions that it calls one
+    rule_invented: int | None = None  # other drops that it calls one
     curve: ContextCurve | None = None
     replay: Replay | None = None
     archive: Check | None = None
@@ -144,6 +146,8 @@ def compactions(
     if rule == "cache-write":
         pairs = Counter((one.drop.kind, verdict) for one, verdict in zip(drops, verdicts, strict=True))
         report.verdicts = [Verdicts(*pair, count) for pair, count in sorted(pairs.items())]
+        report.rule_found = pairs["compaction", "compaction"]
+        report.rule_invented = verdicts.count("compaction") - report.rule_found
     if session is not None:
         report.curve = context_curve(history, session, *session.thread())
     if window is not None:
@@ -288,9 +292,8 @@ def _notes(report: CompactionsReport, compacted: list[Explained]) -> list[str]:
         if unpriced := sum(one.cost is None for one in compacted):
             notes.append(f"The cost leaves out {units.counted(unpriced, 'compaction')} with no known price or size.")
     if check := report.hook_notes:
-        noted = len(check.matched) + len(check.without_compaction)
         notes.append(
-            f"The PreCompact hook noted {units.counted(noted, 'compaction')}: {len(check.matched):,} are in the"
-            f" transcripts, which hold {len(check.without_record):,} more from that time."
+            f"The PreCompact hook noted {units.counted(check.records, 'compaction')}: {len(check.matched):,} are in"
+            f" the transcripts, which hold {len(check.without_record):,} more from that time."
         )
     return notes

@@ -175,7 +175,13 @@ def _bins(split: _Split) -> list[Bin]:
     if not before and not after:
         return []
     edges = log_edges(before, after)
-    return list(map(Bin, (0.0, *edges), (*edges, None), histogram(before, edges), histogram(after, edges)))
+    counts = histogram(before, edges), histogram(after, edges)
+    return list(map(Bin, (0.0, *edges), (*edges, None), *counts, *map(_shares, counts)))
+
+
+def _shares(counts: list[int]) -> list[float | None]:
+    total = sum(counts)
+    return [count / total if total else None for count in counts]
 
 
 def _found_change(history: History, change: statistics.Change) -> FoundChange:

@@ -66,6 +66,8 @@ class Bin(Struct):
     below: float | None
     before: int
     after: int
+    before_share: float | None  # of that side's own turns
+    after_share: float | None
 
 
 class FoundChange(Struct):
@@ -138,6 +140,7 @@ class Experiment(Struct):
     dirty_then: bool | None
     dirty_now: bool | None
     commits: list[Commit] | None  # those that touch something first, then the newest first
+    touching_commits: int | None
     files: list[FileChange] | None
     edits: list[Edit]
 

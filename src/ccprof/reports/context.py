@@ -17,6 +17,7 @@ from ccprof.reports.viewpoint import ThreadReport, Viewpoint, viewpoint
 from ccprof.transcript.texts import Texts
 
 _LONGEST_SUBJECT = 200
+_SMALL_SHARE = 0.02
 
 
 class ContextItem(Struct):
@@ -35,6 +36,14 @@ class KindTotal(Struct):
     items: int
 
 
+class SmallKinds(Struct):
+    """The last few of `kinds`, taken together."""
+
+    kinds: int
+    tokens: int
+    share: float
+
+
 class ContextReport(ThreadReport, kw_only=True):
     turn: int | None  # of the request that is broken down: the last one by that moment
     is_past: bool
@@ -44,6 +53,7 @@ class ContextReport(ThreadReport, kw_only=True):
     curve: ContextCurve | None
     kinds: list[KindTotal]  # this and the next: the largest first
     items: list[ContextItem]
+    small_kinds: SmallKinds | None = None  # if several have under 2% each
 
     def main_table(self) -> str:
         return "items"
@@ -94,6 +104,7 @@ def context_in(
         report.items = [_item(piece, view.thread, request.context, texts) for piece in limited(pieces, limit)]
     report.rows_left_out = len(pieces) - len(report.items)
     report.kinds = _kinds(pieces, request.context)
+    report.small_kinds = _small_kinds(report.kinds, request.context)
     report.turn = view.thread.turn_of(request) or None
     report.model, report.context_tokens = request.model, request.context
     report.compacted_since = any(compaction.seq > request.seq for compaction in view.window.compactions)
@@ -125,6 +136,11 @@ def _kinds(pieces: list[Piece], total: int) -> list[KindTotal]:
         tokens[piece.kind] += round(piece.tokens)
     counts = Counter(piece.kind for piece in pieces)
     return [KindTotal(kind, size, size / total, counts[kind]) for kind, size in tokens.most_common()]
+
+
+def _small_kinds(kinds: list[KindTotal], total: int) -> SmallKinds | None:
+    sizes = [kind.tokens for kind in kinds if kind.share < _SMALL_SHARE]
+    return SmallKinds(len(sizes), sum(sizes), sum(sizes) / total) if len(sizes) > 1 else None
 
 
 def _item(piece: Piece, thread: Thread, total: int, texts: Texts) -> ContextItem:

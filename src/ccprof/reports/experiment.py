@@ -42,6 +42,7 @@ def add_to(report: CompareReport, history: History, baseline: Baseline, watch: S
 
     commit, dirty = git_state(baseline.folder)
     saved = next((figures for figures in baseline.figures if figures.metric == report.metric), None)
+    commits = _commits(history, baseline, matters)
     report.experiment = Experiment(
         baseline=baseline.name,
         folder=baseline.folder,
@@ -52,7 +53,8 @@ def add_to(report: CompareReport, history: History, baseline: Baseline, watch: S
         commit_now=commit,
         dirty_then=baseline.dirty,
         dirty_now=dirty,
-        commits=_commits(history, baseline, matters),
+        commits=commits,
+        touching_commits=None if commits is None else sum(bool(each.touches) for each in commits),
         files=_file_changes(baseline.files, files) if keyed_hash(key, b"") == baseline.key_id else None,
         edits=_edits(history, baseline, matters),
     )

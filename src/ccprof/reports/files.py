@@ -48,6 +48,7 @@ class FileRow(Struct):
 
 
 class FileTotals(Struct):
+    in_context: int  # the next two together
     read: int
     edited: int
     stale: int
@@ -102,11 +103,12 @@ def files_in(
         notes.append("Tokens are estimates, scaled to the measured growth between requests.")
     counts = list(states.values())
     changed = sum(on_disk.get(path) in ("changed", "missing") for path in held)
+    read, edited, stale = counts.count("read"), counts.count("edited"), counts.count("stale")
     return FilesReport(
         **view.report_fields(),
         turn=view.turn,
         is_past=view.is_past,
-        totals=FileTotals(counts.count("read"), counts.count("edited"), counts.count("stale"), changed),
+        totals=FileTotals(read + edited, read, edited, stale, changed),
         files=rows,
         rows_left_out=len(ordered) - len(rows),
         notes=notes,

@@ -26,6 +26,7 @@ class Replay(Struct):
     window_tokens: int
     today: Outcome
     estimated: Outcome
+    extra_cost_usd: float  # negative for a saving
     sessions: int
     capped_models: list[str]  # their own window is smaller
     unpriced_requests: int
@@ -62,6 +63,7 @@ def replay(history: History, window: int, found: Iterable[tuple[str, str, list[H
         window_tokens=window,
         today=today,
         estimated=estimated,
+        extra_cost_usd=estimated.cost_usd - today.cost_usd,
         sessions=len(threads),
         capped_models=sorted(model for model, own in windows.items() if own < window),
         unpriced_requests=sum(count for model, count in counts.items() if history.prices.price_of(model) is None),

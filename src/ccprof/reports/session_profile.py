@@ -4,14 +4,14 @@ Positions (`start`, `end`, `position`) are seconds of activity: the time between
 """
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import Struct
 
 from ccprof import units
-from ccprof.analysis.timing.spans import BUCKET_OF, Interval
+from ccprof.analysis.timing.spans import Interval
 from ccprof.analysis.timing.turns import TimedTurn, timed_turns
 from ccprof.analysis.turns import first_reply_s
 from ccprof.analysis.usage import usage_slices
@@ -21,6 +21,7 @@ from ccprof.reports.base import Report
 from ccprof.reports.curve import ContextCurve, context_curve
 from ccprof.reports.history import History
 from ccprof.reports.session import OpenSession
+from ccprof.reports.time import BucketRow, bucket_rows
 from ccprof.reports.usage import UsageRow, added_up
 
 _SHORTEST_S = 0.001
@@ -61,7 +62,9 @@ class SessionProfile(Report, kw_only=True):
     project: str
     models: list[str]  # the most used first
     length: float
-    seconds: dict[str, float]  # by bucket
+    wall_s: float  # of this thread's turns
+    buckets: list[BucketRow]
+    compactions: int
     usage: UsageRow  # of the session, with its subagents
     turns: list[ProfileTurn]
     spans: list[Bar]  # these never overlap
@@ -108,9 +111,10 @@ def session_profile(history: History, session: OpenSession, agent: str | None = 
     everything = [*timed, *(turn for _, turns in helpers for turn in turns)]
     clock = _ActiveClock((span.start, span.end) for turn in everything for span in turn.spans if span.part != "away")
     spans = _spans(timed, clock)
-    seconds: dict[str, float] = {}
+    parts: dict[str, float] = defaultdict(float)
     for span in spans:
-        seconds[BUCKET_OF[span.kind]] = seconds.get(BUCKET_OF[span.kind], 0.0) + span.seconds
+        if span.kind != "away":
+            parts[span.kind] += span.seconds
     curve = context_curve(history, session, part, thread)
     slices = (piece for each in (session.main, *session.others) for piece in usage_slices(each.transcript))
     agents = [
@@ -125,7 +129,9 @@ def session_profile(history: History, session: OpenSession, agent: str | None = 
         project=session.main.transcript.project,
         models=[model for model, _ in Counter(request.model for request in thread.requests).most_common()],
         length=clock.length,
-        seconds=seconds,
+        wall_s=sum(parts.values()),
+        buckets=bucket_rows(parts),
+        compactions=sum(drop.kind == "compaction" for drop in curve.drops),
         usage=added_up(session.id, slices, history.prices),
         turns=_turns(history, thread, timed, clock),
         spans=spans,

@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -36,6 +37,12 @@ class TimeTotals(Struct):
     away_s: float = 0.0
 
 
+class BucketRow(Struct):
+    bucket: Bucket
+    seconds: float
+    share: float  # of `wall_s`
+
+
 class PartRow(Struct):
     bucket: Bucket
     part: str
@@ -65,6 +72,7 @@ class TimeReport(Report):
     turn_count: int
     silence_count: int
     totals: TimeTotals
+    buckets: list[BucketRow]  # those that took any time, the largest first
     rows: list[PartRow]
     tools: list[RunRow]
     commands: list[RunRow]
@@ -77,12 +85,35 @@ class TimeReport(Report):
     away: list[AwayRow]  # likewise
 
 
+class LongestTurns(Report):
+    turn_count: int  # that spent any time in the bucket
+    total_s: float
+    share: float | None  # of that, in `rows`
+    rows: list[TurnTime]
+
+
 def time(history: History, *, idle: float = IDLE_S, limit: int = 0) -> TimeReport:
     """Split the length of all turns into buckets. `limit` applies to each list but `rows`."""
     rows = [(source.session, row) for source, rows in time_in(history, idle) for row in rows]
     report = summed_up(history, rows, idle, limit)
     report.warnings = history.warnings()
     return report
+
+
+def longest_turns(history: History, *, by: str = "wall", limit: int = 0) -> LongestTurns:
+    """The turns that spent most in one bucket, or in all."""
+    report, seconds_of = time(history), attrgetter(f"{by}_s")
+    turns = sorted(filter(seconds_of, report.turns), key=seconds_of, reverse=True)
+    shown, total = limited(turns, limit), seconds_of(report.totals)
+    return LongestTurns(
+        turn_count=len(turns),
+        total_s=total,
+        share=math.fsum(map(seconds_of, shown)) / total if total else None,
+        rows=shown,
+        rows_left_out=len(turns) - len(shown),
+        notes=report.notes,
+        warnings=report.warnings,
+    )
 
 
 def time_in(history: History, idle: float = IDLE_S) -> list[tuple[Source, list[TimeRow]]]:
@@ -146,6 +177,7 @@ def summed_up(history: History, rows: list[SessionRow], idle: float, limit: int)
         turn_count=len(turns),
         silence_count=len(away),
         totals=totals,
+        buckets=bucket_rows(parts),
         rows=[PartRow(BUCKET_OF[part], part, parts[part], parts[part] / totals.wall_s) for part in _used(parts)],
         tools=runs["tool"],
         commands=runs["command"],
@@ -171,6 +203,16 @@ def turn_time(history: History, session: str, row: TimeRow) -> TurnTime:
         turn=row.number,
         started_at=history.calendar.moment(row.at),
     )
+
+
+def bucket_rows(parts: dict[str, float]) -> list[BucketRow]:
+    """From the seconds of each part, without time away."""
+    seconds: dict[Bucket, float] = defaultdict(float)
+    for part in _used(parts):
+        seconds[BUCKET_OF[part]] += parts[part]
+    wall = math.fsum(parts.values())
+    rows = [BucketRow(bucket, spent, spent / wall) for bucket, spent in seconds.items()]
+    return sorted(rows, key=lambda row: -row.seconds)
 
 
 def _bucket_totals(parts: dict[str, float]) -> dict[str, float]:

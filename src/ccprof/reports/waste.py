@@ -65,6 +65,7 @@ class Advisor(Struct):
 
 class WasteReport(Report):
     period: Period
+    finding_count: int
     cost_usd: float | None  # of all findings
     usage_cost_usd: float | None
     unrecorded_cost_usd: float  # estimated, of compaction summaries that are not in usage
@@ -112,6 +113,7 @@ def waste(history: History, *, kind: str | None = None, limit: int = 0) -> Waste
     turns = TurnFinder(timelines)
     return WasteReport(
         period=history.period([part.at for part in slices] + [part.last_at for part in slices]),
+        finding_count=len(leads),
         cost_usd=_cost(leads),
         usage_cost_usd=used.cost_usd,
         unrecorded_cost_usd=unrecorded,

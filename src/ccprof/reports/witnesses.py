@@ -28,6 +28,7 @@ class Pairing(Struct):
 class Check(Struct):
     tolerance_s: int
     timezone: str  # of the names that give none
+    records: int  # the next two together
     matched: list[Pairing]
     without_compaction: list[Pairing]
     without_record: list[Pairing]
@@ -79,11 +80,13 @@ def _check(history: History, witnesses: list[_Witness], drops: list[DropRow]) ->
 
     taken = set(partner.values())
     alone = [witness for number, witness in enumerate(witnesses) if number not in partner]
+    alone = [witness for witness in alone if history.since <= witness.at < history.until]
     return Check(
         tolerance_s=TOLERANCE_S,
         timezone=history.calendar.name,
+        records=len(partner) + len(alone),
         matched=[pairing(witnesses[number], compactions[partner[number]]) for number in sorted(partner)],
-        without_compaction=[pairing(witness, None) for witness in alone if history.since <= witness.at < history.until],
+        without_compaction=[pairing(witness, None) for witness in alone],
         without_record=[
             pairing(None, drop) for number, drop in enumerate(compactions) if number not in taken and not drop.agent
         ],

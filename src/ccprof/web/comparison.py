@@ -87,7 +87,7 @@ def _suspect(shift: Shift, report: CompareReport, audience: Audience) -> Suspect
 def _distributions(report: CompareReport) -> Chart:
     """Each side's share of its own turns, so that sides of different sizes can be laid over each other."""
     sides, count = (report.before, report.after), len(report.histogram)
-    shares = [[getattr(part, side.side) / (side.n or 1) for side in sides] for part in report.histogram]
+    shares = [[part.before_share or 0, part.after_share or 0] for part in report.histogram]
     scale = charts.linear_scale(max(map(max, shares)), lambda share: f"{share * 100:g}%")
     chart = Chart([], scale.levels, [])
     for index, part in enumerate(report.histogram):

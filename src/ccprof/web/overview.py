@@ -123,12 +123,17 @@ def _change_mark(change: FoundChange, audience: Audience, columns: _Columns) -> 
 
 def time_panel(history: History, audience: Audience) -> Context:
     report = time(history, limit=_MOST_ROWS)
-    wall = report.totals.wall_s
-    buckets = []
-    for bucket, label in words.BUCKETS.items():
-        if (seconds := getattr(report.totals, f"{bucket}_s")) >= 1:
-            figures = [units.seconds(seconds), units.percent(seconds / wall)]
-            buckets.append(BarRow(label, seconds / wall, figures, audience.link("turns", by=bucket), bucket))
+    buckets = [
+        BarRow(
+            words.BUCKETS[row.bucket],
+            row.share,
+            [units.seconds(row.seconds), units.percent(row.share)],
+            audience.link("turns", by=row.bucket),
+            row.bucket,
+        )
+        for row in report.buckets
+        if row.seconds >= 1
+    ]
     most = max((row.total_s for row in report.tools), default=0) or 1
     tools = [
         BarRow(
@@ -140,7 +145,6 @@ def time_panel(history: History, audience: Audience) -> Context:
         )
         for row in report.tools
     ]
-    buckets.sort(key=lambda row: -row.share)
     return {"headline": time_text.headline(report), "buckets": buckets, "tools": tools}
 
 

@@ -20,7 +20,7 @@ from ccprof.reports.latency import TURNS, latency
 from ccprof.reports.replay import COURSES
 from ccprof.reports.samples import CONDITIONS, SPENDING
 from ccprof.reports.sessions import OUTLINES, sessions
-from ccprof.reports.time import TIME, time
+from ccprof.reports.time import TIME, longest_turns
 from ccprof.reports.waste import DIGESTS as WASTE_DIGESTS
 from ccprof.reports.waste import waste
 from ccprof.store.digest import Digest
@@ -114,19 +114,14 @@ def _slow_replies(history: History, limit: int) -> Context:
 
 
 def _long_turns(history: History, by: str, limit: int) -> Context:
-    timed = time(history)
-    turns = [turn for turn in timed.turns if getattr(turn, f"{by}_s") > 0]
-    turns.sort(key=lambda turn: -getattr(turn, f"{by}_s"))
-    shown, total = turns[:limit], getattr(timed.totals, f"{by}_s")
+    report = longest_turns(history, by=by, limit=limit)
     headline = "No turn spent any time on this."
-    if shown:
-        share = units.percent(sum(getattr(turn, f"{by}_s") for turn in shown) / total)
-        headline = (
-            f"The top {len(shown):,} of {units.counted(len(turns), 'turn')} took {share} of {units.seconds(total)}."
-        )
+    if report.rows:
+        top = f"The top {len(report.rows):,} of {units.counted(report.turn_count, 'turn')}"
+        headline = f"{top} took {units.percent(report.share)} of {units.seconds(report.total_s)}."
     places = {source.session: source for source in history.sources if source.kind == "main"}
-    left_out = len(turns) - len(shown)
-    return {"headline": headline, "timed": shown, "places": places, "left_out": left_out, "report": timed}
+    left_out = report.rows_left_out
+    return {"headline": headline, "timed": report.rows, "places": places, "left_out": left_out, "report": report}
 
 
 def _sessions(history: History, address: Address) -> Context:

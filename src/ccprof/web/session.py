@@ -10,6 +10,7 @@ from ccprof import units
 from ccprof.render import context as context_text
 from ccprof.render import files as files_text
 from ccprof.render.curve import room_text
+from ccprof.render.time import shares_text
 from ccprof.render.waterfall import PART_NAMES
 from ccprof.reports.context import context_in
 from ccprof.reports.files import files_in
@@ -24,7 +25,6 @@ from ccprof.web.templating import render
 
 _MOST_OPEN = 6
 _MOST_ITEMS = 12
-_GOES_TO = {"model": "the model", "user": "waiting for you", "other": "what no record explains"}
 
 
 class OpenSessions:
@@ -55,13 +55,12 @@ def profile(history: History, live: LiveSession, address: Address) -> dict[str, 
         return None
     report = session_profile(history, live.session, address.get("agent") or None)
     curve = report.curve
-    compactions = sum(drop.kind == "compaction" for drop in curve.drops)
     points = sorted(zip(report.positions, curve.points, strict=True), key=lambda pair: pair[0])
     copied = {turn.number for turn in report.turns if turn.inherited}
     drops = zip(report.drop_positions, curve.drops, strict=True)
     return {
         "revision": revision,
-        "summary": render("session_summary", report=report, headline=_headline(report), compactions=compactions),
+        "summary": render("session_summary", report=report, headline=_headline(report)),
         "room": room_text(curve),
         "lastAt": live.session.main.transcript.last_at,
         "length": report.length,
@@ -79,12 +78,9 @@ def profile(history: History, live: LiveSession, address: Address) -> dict[str, 
 
 
 def _headline(report: SessionProfile) -> str:
-    worked = {bucket: seconds for bucket, seconds in report.seconds.items() if bucket != "away"}
-    if not worked:
+    if not report.buckets:
         return "Nothing here took any time that a record shows."
-    bucket, total = max(worked, key=lambda name: worked[name]), sum(worked.values())
-    share = units.percent(worked[bucket] / total)
-    text = f"Of {units.seconds(total)} in turns, {share} went to {_GOES_TO.get(bucket, bucket)}."
+    text = shares_text(report.wall_s, report.buckets[:1])
     if report.curve.points:
         text += f" The context ends at {units.tokens(report.curve.points[-1].context_tokens)} tokens"
         left = report.curve.left_tokens
