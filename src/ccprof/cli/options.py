@@ -2,16 +2,20 @@
 
 import functools
 import math
+import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from ccprof.cli.output import Output, ScanProgress, warn
-from ccprof.cli.suggestions import query_behind
-from ccprof.errors import UsageError
+from ccprof.errors import CcprofError, UsageError
+from ccprof.render.suggestions import completed_text
 from ccprof.reports.history import History, Query
+from ccprof.reports.selection import split_turn
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -72,7 +76,8 @@ def with_history_options(*names: str) -> Decorator:
         @functools.wraps(command)
         def opened(**options: Any) -> Any:
             query = Query(**{name: options.pop(name) for name in names})
-            with ScanProgress() as progress, History(query, progress) as history:
+            hints = _hints_for(query, options.get("reference"))
+            with hints, ScanProgress() as progress, History(query, progress) as history:
                 status = command(history=history, **options)
                 if sys.stderr.isatty():
                     warn(history.library.take_welcome())
@@ -94,10 +99,23 @@ def with_output(command: Command) -> Command:
         formats = [name for name in _FORMATS if options.pop(name)]
         if len(formats) > 1:
             raise UsageError(f"Choose one of --{' and --'.join(formats)}.")
-        query = query_behind(options["history"].query, options.get("reference"))
-        return command(output=Output(formats[0] if formats else "table", limit, query), **options)
+        return command(output=Output(formats[0] if formats else "table", limit), **options)
 
     return _with_options(chosen, _OUTPUT_OPTIONS)
+
+
+@contextmanager
+def _hints_for(query: Query, reference: str | None) -> Iterator[None]:
+    """Have the commands that output and errors name look at the same transcripts."""
+    name, _ = split_turn(reference or "")
+    if os.path.isfile(name):  # it may lie outside every folder that is searched
+        query = replace(query, dirs=(name,), demo=False)
+    click.get_current_context().obj = query
+    try:
+        yield
+    except CcprofError as error:
+        error.args = (completed_text(str(error), query),)
+        raise
 
 
 def _with_options(command: Command, options: Sequence[Decorator]) -> Command:

@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
-from ccprof.cli.suggestions import completed
+import click
+
 from ccprof.errors import CcprofError
 from ccprof.render.blocks import Block, Paragraph
+from ccprof.render.suggestions import completed, completed_text
 from ccprof.reports.base import Report
 from ccprof.reports.history import Query
 
@@ -27,7 +29,6 @@ class ReaderLeft(SystemExit):
 class Output(NamedTuple):
     format: str  # table, json, csv or markdown
     given_limit: int | None
-    query: Query  # for the commands that a report suggests
 
     def limit(self, for_people: int) -> int:
         """Programs get every row unless they ask otherwise."""
@@ -46,12 +47,11 @@ class Output(NamedTuple):
             from ccprof.render.data import to_csv, to_json
 
             return to_json(report) if self.format == "json" else to_csv(report)
-        blocks = completed(draw(report), self.query)
         if self.format == "markdown":
             from ccprof.render.markdown import to_markdown
 
-            return to_markdown(blocks, report.notes).encode()
-        return as_text(blocks, report.notes)
+            return to_markdown(*_pasteable(draw(report), report.notes)).encode()
+        return as_text(draw(report), report.notes)
 
 
 def as_text(blocks: Sequence[Block], notes: Sequence[str] = (), is_terminal: bool | None = None) -> str:
@@ -59,7 +59,14 @@ def as_text(blocks: Sequence[Block], notes: Sequence[str] = (), is_terminal: boo
 
     is_terminal = sys.stdout.isatty() if is_terminal is None else is_terminal
     colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return to_terminal(blocks, notes, shutil.get_terminal_size().columns, colour)
+    return to_terminal(*_pasteable(blocks, notes), shutil.get_terminal_size().columns, colour)
+
+
+def _pasteable(blocks: Sequence[Block], notes: Sequence[str]) -> tuple[list[Block], list[str]]:
+    """With the options that the running command was given added to the commands that they name."""
+    context = click.get_current_context(silent=True)
+    query = (context and context.find_object(Query)) or Query()
+    return completed(blocks, query), [completed_text(note, query) for note in notes]
 
 
 def write(result: str | bytes) -> None:
@@ -79,7 +86,7 @@ def write(result: str | bytes) -> None:
 
 def warn(warnings: Sequence[str]) -> None:
     if warnings:
-        blocks = [Paragraph(warning, "orange", "! ", tight=True) for warning in warnings]
+        blocks = [Paragraph(warning, "orange", "! ", tight=True, is_hint=True) for warning in warnings]
         with suppress(OSError):  # there is nowhere else to say so
             sys.stderr.write(as_text(blocks, is_terminal=sys.stderr.isatty()))
 

@@ -75,7 +75,8 @@ class Baselines:
                 raise CcprofError(f"The baseline {name} was saved by a newer ccprof. Upgrade to use it.")
             return msgspec.json.decode(data, type=Baseline)
         except (ValueError, msgspec.MsgspecError) as error:
-            raise CcprofError(f"The baseline {name} is damaged. Remove it: ccprof baseline remove {name}") from error
+            remedy = f"`ccprof baseline remove {name}` removes it."
+            raise CcprofError(f"The baseline {name} is damaged. {remedy}") from error
 
     def save(self, baseline: Baseline) -> None:
         make_private(self._folder)

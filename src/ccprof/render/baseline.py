@@ -14,7 +14,8 @@ def draw(report: BaselineReport) -> list[Block]:
     if report.action == "saved":
         return opening + _saved(report.rows[0])
     if not report.rows:
-        return opening
+        first = Suggestion("Save one:", "ccprof baseline NAME", tight=True, keeps_filters=True)
+        return opening if report.action == "removed" else [*opening, first]
     columns = [
         Column("name", "left"),
         Column("saved", "left"),
@@ -32,7 +33,7 @@ def headline(report: BaselineReport) -> str:
     if report.action == "removed":
         return f"Removed the baseline {report.name}."
     count = len(report.rows) + report.rows_left_out
-    return f"{units.counted(count, 'baseline')}." if count else "No baselines yet. Save one: ccprof baseline NAME"
+    return f"{units.counted(count, 'baseline')}." if count else "No baselines yet."
 
 
 def _cells(row: BaselineRow) -> list[str]:

@@ -14,6 +14,7 @@ from ccprof.reports.base import Period, Report
 Style = Literal["", "bold", "dim", "blue", "orange", "green", "red", "cyan", "magenta"]
 CHART_WIDTH = 78
 LEVELS = " ▁▂▃▄▅▆▇█"  # a column, in eighths of a line
+MENTION = re.compile(r"`(?P<command>ccprof (?P<name>[a-z]+)[^`\n]*)`")
 
 # Control characters and the marks that reorder text, any of which could take over a terminal.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,6 +47,7 @@ class Paragraph(Struct):
     bullet: str = ""
     tight: bool = False  # no blank line above it
     aside: str = ""  # a command, in a column of its own at the right
+    is_hint: bool = False  # ccprof's own words: a command in backticks is treated as a `Suggestion`'s is
 
 
 class Suggestion(Struct):

@@ -60,7 +60,8 @@ def draw(report: CompactionsReport) -> list[Block]:
     if report.advice:
         blocks.append(Heading("What to do"))
     for number, advice in enumerate(report.advice, 1):
-        blocks.append(Paragraph(f"{advice.topic.capitalize()}: {advice.text}", bullet=f"{number}. ", tight=True))
+        text = f"{advice.topic.capitalize()}: {advice.text}"
+        blocks.append(Paragraph(text, bullet=f"{number}. ", tight=True, is_hint=True))
     return blocks
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from ccprof.render.blocks import (
+    MENTION,
     Block,
     Cell,
     Column,
@@ -36,7 +37,7 @@ _WIDEST_PROSE = 100
 
 
 def to_terminal(blocks: Sequence[Block], notes: Sequence[str], width: int, colour: bool) -> str:
-    footnotes = [Paragraph(note, "dim", "* ", tight=number > 0) for number, note in enumerate(notes)]
+    footnotes = [Paragraph(note, "dim", "* ", tight=number > 0, is_hint=True) for number, note in enumerate(notes)]
     lines: list[Sequence[Span]] = []
     previous: Block | None = None
     for block in (*blocks, *footnotes):
@@ -56,20 +57,27 @@ def shorten(text: str, width: int, cut: str | None = "end") -> str:
     return set_cell_size(text, width - 1) + "…"
 
 
-def wrap(text: str, width: int) -> Iterator[str]:
+def wrap(text: str, width: int, keeps_commands: bool = False) -> Iterator[str]:
     for row in text.split("\n"):
         line, used = None, 0
-        for word in row.split(" "):
+        for word in _words_and_commands(row) if keeps_commands else row.split(" "):
             length = cell_len(word)
             if line is not None and used + 1 + length <= width:
                 line, used = f"{line} {word}", used + 1 + length
                 continue
             if line is not None:
                 yield line
-            *full, line = chop_cells(word, width) if length > width else [word]
+            is_command = keeps_commands and MENTION.search(word)
+            *full, line = chop_cells(word, width) if length > width and not is_command else [word]
             yield from full
             used = cell_len(line)
         yield line or ""
+
+
+def _words_and_commands(row: str) -> list[str]:
+    """A null stands in for a command's spaces, since `safe` lets none through."""
+    joined = MENTION.sub(lambda found: found[0].replace(" ", "\0"), row)
+    return [word.replace("\0", " ") for word in joined.split(" ")]
 
 
 def _painted(line: Sequence[Span], colour: bool) -> str:
@@ -93,7 +101,7 @@ def _paragraph(block: Paragraph, width: int) -> list[Sequence[Span]]:
     bullet = safe(block.bullet)
     indent = cell_len(bullet)
     room = max(width - indent - (_ASIDE + _GAP if block.aside else 0), 20)
-    first, *rest = wrap(safe(block.text), room)
+    first, *rest = wrap(safe(block.text), room, block.is_hint)
     aside = [Span(" " * (room + _GAP - cell_len(first))), Span(block.aside, "cyan")] if block.aside else []
     return [[Span(bullet + first, block.style), *aside], *([Span(" " * indent + row, block.style)] for row in rest)]
 

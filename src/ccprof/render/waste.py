@@ -87,7 +87,9 @@ def _findings(report: WasteReport) -> list[Block]:
         more = f"{units.counted(report.rows_left_out, 'more finding')}; --limit 0 shows all, and --kind one kind."
         blocks.append(Paragraph(more, "dim", tight=True))
     blocks.append(Heading("What to do"))
-    return blocks + [Paragraph(text, bullet=f"{number}. ", tight=True) for text, number in remedies.items()]
+    for text, number in remedies.items():
+        blocks.append(Paragraph(text, bullet=f"{number}. ", tight=True, is_hint=True))
+    return blocks
 
 
 def _beside(report: WasteReport) -> list[Block]:

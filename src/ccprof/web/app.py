@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from starlette.routing import Route
 
 from ccprof.errors import CcprofError, UsageError
 from ccprof.render.blocks import safe
+from ccprof.render.suggestions import completed_text
 from ccprof.reports.history import History, Query
 from ccprof.reports.live_session import LiveSession
 from ccprof.reports.session import NoSuchSession
@@ -42,15 +44,15 @@ class _Site:
         show, address = _chosen(pages.PAGES, name), _address(request)
         with self._reporting, History(address.query(self._query)) as history:
             context = show(history, address)
-            projects, warnings = pages.projects(history), history.warnings()
-        return HTMLResponse(render(name, page=name, address=address, projects=projects, warnings=warnings, **context))
+            context |= {"projects": pages.projects(history), "warnings": history.warnings()}
+        return HTMLResponse(render(name, self._query, page=name, address=address, **context))
 
     def panel(self, request: Request) -> Response:
         name = request.path_params["name"]
         show, address = _chosen(PANELS, name), _address(request)
         with self._reporting, History(address.query(self._query)) as history:
             panel = show(history, Audience(address, sees_names=True))
-        return HTMLResponse(render(f"panel_{name}", panel=panel))
+        return HTMLResponse(render(f"panel_{name}", self._query, panel=panel))
 
     def session_page(self, request: Request) -> Response:
         address = _address(request)
@@ -78,7 +80,8 @@ def make_app(query: Query) -> Starlette:
         Route("/static/{name}", _asset),
         Route("/{name}", site.page),
     ]
-    return Starlette(routes=routes, exception_handlers={CcprofError: _failure, 404: _failure})
+    failure = partial(_failure, query)
+    return Starlette(routes=routes, exception_handlers={CcprofError: failure, 404: failure})
 
 
 def _chosen(choices: dict[str, Any], name: str) -> Any:
@@ -96,8 +99,8 @@ async def _asset(request: Request) -> Response:
     return Response(_chosen(assets(), name), media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
 
 
-async def _failure(request: Request, error: Exception) -> Response:
-    message = error.detail if isinstance(error, HTTPException) else str(error)
+async def _failure(query: Query, request: Request, error: Exception) -> Response:
+    message = error.detail if isinstance(error, HTTPException) else completed_text(str(error), query)
     status = 404 if isinstance(error, HTTPException | NoSuchSession) else 400 if isinstance(error, UsageError) else 500
     page = request.scope["path"].removeprefix(request.scope["root_path"] + "/")
     if "/" in page:  # not a page, so its relative links would be wrong

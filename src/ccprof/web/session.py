@@ -60,7 +60,7 @@ def profile(history: History, live: LiveSession, address: Address) -> dict[str, 
     drops = zip(report.drop_positions, curve.drops, strict=True)
     return {
         "revision": revision,
-        "summary": render("session_summary", report=report, headline=_headline(report)),
+        "summary": render("session_summary", history.query, report=report, headline=_headline(report)),
         "room": room_text(curve),
         "lastAt": live.session.main.transcript.last_at,
         "length": report.length,
@@ -94,7 +94,7 @@ def moment(history: History, live: LiveSession, address: Address) -> dict[str, s
     context = context_in(history, live.session, at=turn, agent=agent, limit=_MOST_ITEMS, with_curve=False)
     tree = file_tree(files.files, files.folder)
     return {
-        "files": render("session_files", report=files, headline=files_text.headline(files), tree=tree),
+        "files": render("session_files", history.query, report=files, headline=files_text.headline(files), tree=tree),
         "context": render("session_context", report=context, headline=context_text.headline(context)),
     }
 

@@ -15,8 +15,10 @@ from ccprof.render.context import NAMES
 from ccprof.render.curve import trigger_text
 from ccprof.render.files import HOW, lines_text
 from ccprof.render.subjects import short_subject
+from ccprof.render.suggestions import completed_text
 from ccprof.render.thread import relative
 from ccprof.render.usage import cost_text
+from ccprof.reports.history import Query
 from ccprof.web import words
 
 _UNITS = ("seconds", "tokens", "dollars", "percent", "number", "counted", "day", "minute", "model_name", "base_name")
@@ -24,8 +26,9 @@ _FENCE = re.compile(r"^```[^\n`]*\n(.*?)(?:^```[ \t]*$\n?|\Z)", re.MULTILINE | r
 _INLINE = re.compile(r"`([^`\n]{1,300})`|\*\*([^*\n]{1,300})\*\*|^#{1,4} ([^\n]*)", re.MULTILINE)
 
 
-def render(template: str, **context: Any) -> str:
-    return safe(_environment().get_template(f"{template}.html").render(context))
+def render(template: str, query: Query | None = None, **context: Any) -> str:
+    """With a `query`, the commands in hints name its folders, so a file to share must not give one."""
+    return safe(_environment(query or Query()).get_template(f"{template}.html").render(context))
 
 
 @cache
@@ -46,7 +49,7 @@ def _inline(found: re.Match[str]) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(query: Query) -> Environment:
     environment = Environment(
         loader=PackageLoader("ccprof.web"),
         autoescape=True,
@@ -56,6 +59,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update({name: getattr(units, name) for name in _UNITS}, prose=_prose)
+    environment.filters["hint"] = lambda text: _prose(completed_text(text, query))
     environment.globals.update(
         version=__version__,
         words=words,
