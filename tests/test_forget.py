@@ -1,6 +1,7 @@
 """`ccprof forget`."""
 
 import io
+import os
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 from histories import busy_session, open_every_report, short_session
 
 from ccprof.environment import hook_records
+from ccprof.integration.archive import save as save_archive
+from ccprof.integration.checkpoint import catch_up
 
 
 def kept(ccprof):
@@ -90,6 +93,33 @@ def test_a_session_that_only_a_hook_saw_is_forgotten(ccprof):
     archive(ccprof, "hush-hush", "Initech")
     ccprof.run("forget", "--session", "hush-hush", "--yes")
     assert b"Initech" not in kept(ccprof)
+
+
+@pytest.mark.parametrize("has_history", [True, False])
+@pytest.mark.parametrize("record", ["note", "archive", "checkpoint"])
+def test_until_reaches_what_only_a_hook_or_the_status_line_kept(ccprof, tmp_path, record, has_history):
+    home, may = str(ccprof.home), datetime(2026, 5, 1, tzinfo=UTC)
+    if has_history:
+        ccprof.save(short_session(now=may))
+    for session in (busy_session(session_id="later-one", now=may), busy_session(session_id="hush-hush")):
+        path, at = str(session.save(tmp_path / "elsewhere")), session.now.timestamp()
+        if record == "archive":
+            save_archive(home, session.session_id, path, time.time())  # saved long after it began
+        else:
+            hook_records.note_compaction(home, session.session_id, at if record == "note" else may.timestamp())
+        if record == "checkpoint":
+            catch_up(home, session.session_id, path)
+            os.utime(ccprof.home / "statusline" / f"{session.session_id}.checkpoint", (at, at))
+    printed = ccprof.run("forget", "--until", "2026-04-30", "--yes").out
+    assert "8 Apr 2026" in printed and "Forgot 1 session." in printed
+    assert b"later-one" in kept(ccprof) and b"cart.py" not in kept(ccprof)
+    assert (b"hush-hush" in kept(ccprof)) == (record == "checkpoint")  # its note is from after that day
+
+
+def test_until_spares_a_named_session_that_a_hook_first_saw_later(ccprof):
+    archive(ccprof, "hush-hush", "Initech")
+    assert "Nothing" in ccprof.run("forget", "--session", "hush", "--until", "2026-04-30", "--yes").out
+    assert b"Initech" in kept(ccprof)
 
 
 def test_forgetting_a_project_twice_spares_the_one_above_it(ccprof):

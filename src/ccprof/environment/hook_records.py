@@ -10,6 +10,7 @@ from ccprof.environment.folders import make_private, write_atomically
 
 _NOTES, _ARCHIVES, _CHECKPOINTS, _LOG = "compaction-notes", "archives", "statusline", "hook.log"
 _STAMP = "%Y%m%dT%H%M%SZ"
+_NO_SESSION = "-"
 _LOG_LINES = 100
 _LOG_LINE_LENGTH = 500
 _RECENT_S = 30 * 86400
@@ -78,7 +79,8 @@ def remove_archives(home: str, before: float, sessions: Collection[str] | None =
 def log_failure(home: str, session: str, message: str) -> None:
     path = os.path.join(make_private(home), _LOG)
     plain = "".join(mark if mark.isprintable() else " " for mark in message[:_LOG_LINE_LENGTH])
-    _append(path, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} {session if is_file_name(session) else '-'} {plain}")
+    named = session if is_file_name(session) else _NO_SESSION
+    _append(path, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} {named} {plain}")
     lines = _lines_in(path)
     if len(lines) > 2 * _LOG_LINES:
         _rewrite(path, lines[-_LOG_LINES:])
@@ -90,18 +92,37 @@ def hook_failures(home: str) -> list[str]:
     return [line for line in _lines_in(os.path.join(home, _LOG))[-_LOG_LINES:] if _logged_at(line) >= since]
 
 
-def recorded_sessions(home: str) -> set[str]:
-    """The sessions that have a note, an archive or a checkpoint."""
-    folders = (os.path.join(home, kind) for kind in (_NOTES, _ARCHIVES, _CHECKPOINTS))
-    return set(filter(is_file_name, (name.partition(".")[0] for folder in folders for name in _names_in(folder))))
+def record_times(home: str) -> dict[str, list[float]]:
+    """When each session's notes, archives, checkpoint and failures were written."""
+    found = noted_compactions(home)
+    found += [(_logged_session(line), _logged_at(line)) for line in _lines_in(os.path.join(home, _LOG))]
+    for session in _names_in(os.path.join(home, _ARCHIVES)):
+        found += [(session, at) for at in archive_times(home, session)]
+    for name in _names_in(checkpoint_folder(home)):
+        with suppress(FileNotFoundError):
+            found.append((name.partition(".")[0], os.path.getmtime(os.path.join(checkpoint_folder(home), name))))
+    times: dict[str, list[float]] = {}
+    for session, at in found:
+        if is_file_name(session) and session != _NO_SESSION:
+            times.setdefault(session, []).append(at)
+    return times
+
+
+def archive_times(home: str, session: str) -> list[float]:
+    times = map(_time_of, _names_in(os.path.join(home, _ARCHIVES, session)))
+    return [at for at in times if at is not None]
+
+
+def remove_checkpoints(home: str, sessions: Collection[str]) -> None:
+    for name in _names_in(checkpoint_folder(home)):
+        if name.partition(".")[0] in sessions:
+            _remove(os.path.join(checkpoint_folder(home), name))
 
 
 def forget_records(home: str, sessions: Collection[str], before: float) -> None:
     """Remove what is kept of these sessions from before a moment, which may be infinity."""
     remove_archives(home, before, sessions)
-    for name in _names_in(checkpoint_folder(home)):
-        if name.partition(".")[0] in sessions:  # only a cache, and it may hold paths from any time
-            _remove(os.path.join(checkpoint_folder(home), name))
+    remove_checkpoints(home, sessions)  # only a cache, and it may hold paths from any time
     for name in _names_in(os.path.join(home, _NOTES)):
         if name.partition(".")[0] in sessions:
             path = os.path.join(home, _NOTES, name)
