@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from web_support import get, serve  # noqa: F401
 
 from ccprof.analysis.steps import steps
 from ccprof.analysis.trigger import predicted_trigger
@@ -302,3 +303,19 @@ def test_projects_of_one_name_are_told_apart(ccprof):
         ccprof.save(session)
     names = {line.split(" ")[0] for line in ccprof.run("compactions").out.splitlines()}
     assert {"/a/shop", "/b/shop", "blog"} <= names
+
+
+def test_a_compaction_that_opens_its_file_has_no_cause(ccprof, serve):  # noqa: F811
+    session = filled()
+    opening = next(number for number, line in enumerate(session.lines) if "compactMetadata" in line)
+    del session.lines[:opening]
+    ccprof.save(session)
+    report = ccprof.json("compactions")
+    assert [(drop["kind"], drop["trigger"], drop["cause"]) for drop in report["drops"]] == [
+        ("compaction", "auto", None)
+    ]
+    assert (report["compactions"], report["advice"]) == (1, [])
+    root = serve()
+    shown = [ccprof.run(*words).out for words in (["compactions", session.session_id], ["context"], ["waste"])]
+    for text in (*shown, get(root + "compactions").text, get(root + "waste").text):
+        assert "unknown cause" in text and "gradual" not in text.lower()

@@ -12,7 +12,7 @@ Cause = Literal["manual", "idle", "advisor", "spike", "gradual"]
 
 
 class Blame(NamedTuple):
-    cause: Cause
+    cause: Cause | None  # None where the way to it is not on record
     culprit: Intake | None = None
 
 
@@ -71,4 +71,4 @@ def _blame(drop: Drop, era: Era | None) -> Blame | None:
     crossing = facts.earlier_step if was_full else facts.step
     if crossing is not None and is_spike(crossing.tokens, headroom):
         return Blame("spike", crossing)
-    return Blame("gradual")
+    return Blame("gradual" if facts.context else None)

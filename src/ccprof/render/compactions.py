@@ -27,6 +27,7 @@ _CAUSES = {
     "advisor": "after an advisor call",
     "manual": "by hand",
     "idle": "while idle",
+    None: "of unknown cause",
 }
 _OTHER_DROPS = {
     "advisor": "after an advisor call",
@@ -117,13 +118,13 @@ def _drops(report: CompactionsReport) -> list[Block]:
 def _drop_cells(row: DropRow) -> list[Cell]:
     place = [units.turn_name(row.session, row.turn), f"{row.at:%m-%d}"]
     sizes = [units.tokens(row.before_tokens), units.tokens(row.after_tokens)]
-    if row.cause is None:
+    if row.marker_kind != "compaction":
         return [Span(text, "dim") for text in (*place, f"({row.kind})", *sizes, "", "", row.reason or "")]
     culprit = "in a subagent" if row.agent else ""
     if row.culprit is not None:
         culprit = f"{units.tokens(row.culprit_tokens)} {short_subject(row.culprit, row.culprit_kind)}"
     took = units.UNKNOWN if row.duration_s is None else f"{row.duration_s:.0f} s"
-    return [*place, row.cause, *sizes, took, units.dollars(row.cost_usd), culprit]
+    return [*place, row.cause or "unknown", *sizes, took, units.dollars(row.cost_usd), culprit]
 
 
 def _reread_text(row: DropRow) -> str:

@@ -11,11 +11,12 @@ _LETTERS = {
     "advisor": "A",
     "manual": "M",
     "idle": "I",
+    "compaction": "C",
     "rewind": "r",
     "cleared": "c",
     "other": "?",
 }
-_MEANINGS = {"r": "rewind", "c": "results cleared", "?": "unexplained"}
+_MEANINGS = {"C": "compaction of unknown cause", "r": "rewind", "c": "results cleared", "?": "unexplained"}
 _VISIBLE_FALL = 0.05  # of the peak
 
 
@@ -87,7 +88,7 @@ def _marks(curve: ContextCurve, width: int) -> tuple[list[Cell], str]:
     for drop in sorted(shown, key=lambda drop: drop.kind == "compaction"):  # a compaction wins a shared column
         letter = _LETTERS[drop.cause or drop.kind]
         column = min(-((1 - drop.request) * width // len(curve.points)), width - 1)
-        cells[column] = Span(letter, "orange" if drop.cause else "")
+        cells[column] = Span(letter, "orange" if drop.kind == "compaction" else "")
         meanings[letter] = _MEANINGS.get(letter, f"{drop.cause} compaction")
     return _joined(cells), ", ".join(f"{letter} {meaning}" for letter, meaning in sorted(meanings.items()))
 

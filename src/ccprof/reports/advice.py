@@ -22,6 +22,7 @@ GRADUAL = (
 )
 MANUAL = "If the next task does not need this one, /clear costs nothing, where /compact pays for a summary."
 IDLE = "Finish or /clear a large session before a long break, or turn this off with idleCompaction: false."
+UNKNOWN_CAUSE = "What filled the context is not in this transcript. Look at the session that it continues."
 HEAVY_PREFIX = (
     "Trim what every request starts with: shorten CLAUDE.md and memory files, and turn off the MCP servers,"
     " plugins and skills that this project does not use. `ccprof context` sizes each part."
@@ -42,7 +43,9 @@ FOR_REWRITE = {
 }
 
 
-def for_compaction(cause: str, culprit_kind: OriginKind | None) -> str:
+def for_compaction(cause: str | None, culprit_kind: OriginKind | None) -> str:
+    if cause is None:
+        return UNKNOWN_CAUSE
     if cause == "advisor":
         return f"{FOR_INPUT['advisor']} {OLD_ADVISOR}"
     if culprit_kind is not None:

@@ -31,7 +31,7 @@ _HIGH_FLOOR = 0.4  # of the trigger
 
 
 class CauseRow(Struct):
-    cause: Cause
+    cause: Cause | None
     compactions: int
     cost_usd: float | None
     waiting_s: float | None
@@ -196,12 +196,12 @@ def _waiting(compacted: list[Explained]) -> float | None:
 
 
 def _causes(compacted: list[Explained]) -> list[CauseRow]:
-    groups: dict[Cause, list[Explained]] = {}
+    groups: dict[Cause | None, list[Explained]] = {}
     for one in compacted:
         if one.blame is not None:
             groups.setdefault(one.blame.cause, []).append(one)
     rows = [CauseRow(cause, len(group), _cost(group), _waiting(group)) for cause, group in groups.items()]
-    return sorted(rows, key=lambda row: (-row.compactions, row.cause))
+    return sorted(rows, key=lambda row: (row.cause is None, -row.compactions, row.cause))
 
 
 def _thrashing(history: History, compacted: list[Explained]) -> list[Thrashing]:
@@ -243,7 +243,7 @@ def _advice(compacted: list[Explained], loops: list[Thrashing], projects: list[P
     """What would have prevented most compactions comes first, after any loop. Those by hand need no remedy."""
     counts: Counter[tuple[str, str]] = Counter()
     for one in compacted:
-        if one.blame is not None and one.blame.cause != "manual":
+        if one.blame is not None and one.blame.cause and one.blame.cause != "manual":
             kind = one.blame.culprit.largest.kind if one.blame.culprit else None
             counts[one.blame.cause, advice.for_compaction(one.blame.cause, kind)] += 1
     found = [Advice(topic, count, text) for (topic, text), count in counts.most_common()]

@@ -90,9 +90,9 @@ def compaction_leads(drops: list[Explained]) -> Iterator[Lead]:
     for one in drops:
         if one.blame is not None:
             cause, culprit = one.blame
-            drop = one.drop
+            drop, name = one.drop, f"{cause} compaction" if cause else "compaction of unknown cause"
             yield Lead(
-                "compaction", one.place, drop.agent, one.turn, drop.at, culprit or f"{cause} compaction",
+                "compaction", one.place, drop.agent, one.turn, drop.at, culprit or name,
                 drop.before or 0, one.cost, advice.for_compaction(cause, culprit.largest.kind if culprit else None),
                 f"down to {units.tokens(drop.after)}" if drop.after else "", cause,
             )  # fmt: skip

@@ -140,7 +140,7 @@ def _compactions(history: History, address: Address) -> Context:
     drops = [drop for drop in reversed(report.drops) if drop.kind == "compaction"]
     causes = [
         BarRow(
-            words.CAUSES[row.cause],
+            words.CAUSES[row.cause] if row.cause else words.UNKNOWN_CAUSE,
             row.compactions / report.compactions,
             [units.number(row.compactions), units.dollars(row.cost_usd), units.seconds(row.waiting_s)],
             "#drops",

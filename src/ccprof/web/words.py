@@ -26,6 +26,7 @@ CAUSES = {
     "manual": "By hand",
     "idle": "While idle",
 }
+UNKNOWN_CAUSE = "Unknown"
 METRICS = {
     "first-reply": "First reply",
     "turn": "Whole turn",
