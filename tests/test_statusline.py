@@ -119,7 +119,9 @@ def test_a_mistake_shows_in_the_line(ccprof, line):
     assert line(ccprof.save(one_turn()), "--after=main", "--segments=cost").startswith("main · ccprof: --segments")
 
 
-STEPS = st.lists(st.sampled_from(["read", "turn", "compact", "compact first", "rewind", "look"]), max_size=14)
+STEPS = st.lists(
+    st.sampled_from(["read", "turn", "compact", "compact first", "rewind", "rewind far", "look"]), max_size=14
+)
 
 
 @given(STEPS, st.integers(2_000, 30_000))
@@ -128,17 +130,25 @@ def test_following_agrees_with_the_files_and_latency_reports(ccprof, line, monke
     shutil.rmtree(ccprof.home, ignore_errors=True)
     session = one_turn(session_id="followed", rng=Random(1))
     session.instructions()
-    reply_s = 4
+    reply_s, turns = 4, 1
     for number, step in enumerate(steps):
         if step == "look":
             line(ccprof.save(session))
         elif step == "read":
             session.read(f"module_{number % 5}.py")
+        elif step == "rewind far":
+            line(ccprof.save(session))
+            session.rewind(min(number % 3 + 1, turns))
+            turns = max(turns - number % 3 - 1, 0) + 1
+            session.prompt()
+            session.read(f"again_{number}.py", seconds=number + 1)
+            reply_s = number + 1
         elif step == "compact":
             session.read(f"kept_{number}.py")
             session.compact(summary_tokens=50)
             session.reply()
         else:
+            turns += 1
             session.prompt()
             if step == "compact first":
                 session.compact(seconds=20, summary_tokens=50)
@@ -155,6 +165,22 @@ def test_following_agrees_with_the_files_and_latency_reports(ccprof, line, monke
     assert shown.startswith(f"reply {reply_s:.1f} s · {len(states) - stale} file")
     assert shown.endswith(f", {stale} stale") == bool(stale)
     assert hook_failures(str(ccprof.home)) == []
+
+
+@pytest.mark.parametrize(("turns", "expected"), [(1, "2 files, 2 stale"), (2, "2 files, 1 stale"), (4, "1 file")])
+def test_a_rewind_undoes_the_compactions_that_followed(ccprof, line, turns, expected):
+    session = one_turn()
+    for number in range(3):
+        session.prompt()
+        session.compact(preserve=False)
+        session.read(f"part_{number}.py")
+        line(ccprof.save(session))
+    session.rewind(turns)
+    session.prompt()
+    session.read("again.py")
+    path = ccprof.save(session)
+    assert line(path, "--segments=files") == line(path, "--segments=files") == expected
+    assert ccprof.json("files")["totals"]["in_context"] == int(expected[0])
 
 
 def test_the_checkpoint_is_private_small_and_forgettable(ccprof, line):

@@ -16,7 +16,7 @@ from ccprof.transcript.reader import READER_VERSION, Reader
 from ccprof.transcript.resume import advance_to_rest, without_words
 
 BUDGET = 2_000_000  # bytes a run
-_FORMAT = 1  # raise it when `_Checkpoint` or `Summary` changes
+_FORMAT = 2  # raise it when `_Checkpoint` or `Summary` changes
 _HEADER = f"ccprof {__version__} {READER_VERSION} {_FORMAT}\n".encode()
 _KEEP_S, _KEEP_PARTIAL_S = 30 * 86400, 3600
 
@@ -26,9 +26,24 @@ class Progress(NamedTuple):
     share_read: float
 
 
+class _Start(NamedTuple):
+    """The file's beginning or a compaction."""
+
+    offset: int
+    earlier: Summary  # of all that lies before it
+
+
 class _Checkpoint(NamedTuple):
-    earlier: Summary  # of all that lies before the compaction at which the reader began
+    start: _Start
     reader: Reader
+    fallback: _Start  # the start before this one
+    hold_until: int  # a line before this offset reaches back, so no compaction before it can be a start
+
+
+def _checkpoint_at(transcript: str, start: _Start | None = None, hold_until: int = 0) -> _Checkpoint:
+    beginning = _Start(0, Summary())
+    start = start or beginning
+    return _Checkpoint(start, Reader(transcript, start.offset), beginning, hold_until)
 
 
 def catch_up(home: str, session: str, transcript: str) -> Progress:
@@ -38,7 +53,7 @@ def catch_up(home: str, session: str, transcript: str) -> Progress:
     except Exception:  # there is none yet, or it is of no use; being only a cache, it can always be made again
         with suppress(OSError):
             _remove_old(os.path.dirname(path))
-        return _go_on(_Checkpoint(Summary(), Reader(transcript)), path)
+        return _go_on(_checkpoint_at(transcript), path)
 
 
 def _load(path: str, transcript: str) -> _Checkpoint:
@@ -52,12 +67,16 @@ def _load(path: str, transcript: str) -> _Checkpoint:
 
 
 def _go_on(checkpoint: _Checkpoint, path: str) -> Progress:
-    earlier, reader = checkpoint
+    earlier, reader = checkpoint.start.earlier, checkpoint.reader
     offset = reader.offset
     reached_end = advance_to_rest(reader, BUDGET)
-    thread = reader.fold.result().main
+    transcript = reader.fold.result()
+    thread = transcript.main
     if earlier.boundary and not _begins_at(thread, earlier.boundary):
         raise ValueError("the transcript was rewritten")
+    if earlier.boundary and transcript.log.broken_links:  # as after a rewind to before the start
+        hold_until = max(reader.offset, checkpoint.hold_until)
+        return _go_on(_checkpoint_at(reader.path, checkpoint.fallback, hold_until), path)
     summary = earlier
     if thread is not None:
         window = Window(thread)
@@ -80,14 +99,13 @@ def _begins_at(thread: Thread | None, boundary: str) -> bool:
 
 def _from_latest_compaction(checkpoint: _Checkpoint, window: Window) -> _Checkpoint:
     """Sum up what lies before a compaction and let go of it, so that the checkpoint does not grow with the session."""
-    earlier, reader = checkpoint
-    requests = window.thread.requests
+    start, requests = checkpoint.start, window.thread.requests
     # Only once a reply follows it are the turn that it interrupted, and its own notice of idleness, complete.
     settled = [compaction for compaction in window.compactions if requests and compaction.seq < requests[-1].seq]
-    if not settled or settled[-1].id == earlier.boundary:
+    if not settled or settled[-1].id == start.earlier.boundary or settled[-1].offset < checkpoint.hold_until:
         return checkpoint
-    before = Window(window.thread, settled[-1].seq)
-    return _Checkpoint(extended(earlier, before), Reader(reader.path, settled[-1].offset))
+    later = _Start(settled[-1].offset, extended(start.earlier, Window(window.thread, settled[-1].seq)))
+    return _checkpoint_at(checkpoint.reader.path, later)._replace(fallback=start)
 
 
 def _remove_old(folder: str) -> None:

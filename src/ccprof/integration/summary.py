@@ -42,6 +42,8 @@ class Summary(Struct):
 
 def extended(earlier: Summary, window: Window) -> Summary:
     """Add a stretch that begins at the session's start, or with the latest compaction of `earlier`."""
+    if all(compaction.id != earlier.boundary for compaction in window.compactions):
+        earlier = Summary()  # a rewind to the very start has undone it
     summary, thread = replace(earlier, steps=list(earlier.steps)), window.thread
     compactions = [compaction for compaction in window.compactions if compaction.id != earlier.boundary]
     requests = [request for request in thread.requests if request.context and window.is_live(request)]

@@ -59,7 +59,6 @@ class CompactionWriter(ResponseWriter):
             metadata["preservedMessages"] = {"anchorUuid": summary["uuid"], "uuids": kept_uuids}
         self.compaction_count += 1
         self._last_response = None
-        self._rewind_points.clear()
         self._result_tokens.clear()
 
         if trigger == "manual":

@@ -76,7 +76,7 @@ class SessionWriter(CompactionWriter):
         return self.user(text, origin={"kind": "task-notification"}, promptSource="system")
 
     def rewind(self, turns: int = 1) -> None:
-        """Undo the last turns (since the last compaction); nothing shows until the next prompt."""
+        """Undo the last turns; nothing shows until the next prompt."""
         point = self._rewind_points[-turns]
         del self._rewind_points[-turns:]
         self.leaf = point.leaf
