@@ -1,5 +1,7 @@
+import html
 import json
 import queue
+import re
 import signal
 import socket
 import subprocess
@@ -13,10 +15,11 @@ from urllib.request import url2pathname
 import pytest
 from web_support import get, serve  # noqa: F401
 
+from ccprof import units
 from ccprof.transcript.writer import SessionWriter
 from ccprof.web.server import browser_at
 
-PAGES = ("", "compare", "turns", "turns?by=tools", "compactions?window=200000", "waste", "sessions")
+PAGES = ("", "compare", "turns", "turns?by=tools", "compactions?window=200000", "waste", "growth", "sessions")
 PANELS = ("panel/time", "panel/cost", "panel/findings")
 
 
@@ -121,6 +124,19 @@ def test_the_profile_cuts_out_the_time_between_turns_and_agrees_with_the_command
     assert found["turns"][1]["start"] == found["turns"][0]["end"]
     assert f"${ccprof.json('usage')['totals']['cost_usd']:.2f}" in found["summary"]
     assert [each["agent"] for each in found["agents"]] == [agent.agent_id]
+
+
+def test_each_growth_bar_leads_to_the_sessions_that_make_it_up(ccprof, root, session):
+    reader = talk()
+    reader.read("schema.sql", tokens=8_000)
+    reader.reply()
+    ccprof.save(reader)
+    links = [html.unescape(link) for link in re.findall('href="(growth.*?)"', get(root + "waste?model=claude").text)]
+    rows = ccprof.json("waste")["growth"]
+    assert len(links) == len(rows) > 1 and all("model=claude" in link for link in links)
+    for link, row in zip(links, rows, strict=True):
+        assert f": {units.tokens(row['tokens'])} tokens in " in get(root + link).text
+    assert re.findall(r"id=([\w-]+)", get(root + links[0]).text) == [reader.session_id, session.session_id]
 
 
 def test_a_growing_fork_takes_in_new_subagents_and_still_leaves_out_its_copies(ccprof, root, session):

@@ -15,6 +15,7 @@ from ccprof.reports.compactions import compactions
 from ccprof.reports.compare import compare
 from ccprof.reports.first_seen import first_seen
 from ccprof.reports.grouping import check_choice
+from ccprof.reports.growth import growth
 from ccprof.reports.history import History
 from ccprof.reports.latency import TURNS, latency
 from ccprof.reports.replay import COURSES
@@ -175,18 +176,31 @@ def _waste(history: History, address: Address) -> Context:
         )
         for row in report.kinds
     ]
-    growth = [
+    sources = [
         BarRow(
             row.subject or row.kind.capitalize(),
             row.tokens / report.growth[0].tokens,
             [units.tokens(row.tokens), units.percent(row.share)],
-            style="tools" if row.subject else "model",
+            address.to("growth", kind=row.kind, tool=row.subject),
+            "tools" if row.subject else "model",
         )
         for row in report.growth[:_GROWTH_ROWS]
     ]
     findings = [finding_row(finding, Audience(address, sees_names=True)) for finding in report.findings]
     headline = waste_text.headline(report)
-    return {"report": report, "headline": headline, "kinds": kinds, "growth": growth, "findings": findings}
+    return {"report": report, "headline": headline, "kinds": kinds, "growth": sources, "findings": findings}
+
+
+def _growth(history: History, address: Address) -> Context:
+    tool = address.get("tool") or None
+    kind = "tool" if tool else address.get("kind", "replies")
+    report = growth(history, kind, tool, limit=_limit(address))
+    added = f"{units.tokens(report.tokens)} tokens in {units.counted(report.sessions, 'session')}"
+    return {
+        "report": report,
+        "headline": f"{tool or kind.capitalize()}: {added}.",
+        "style": "tools" if tool else "model",
+    }
 
 
 PAGES: dict[str, Callable[[History, Address], Context]] = {
@@ -196,4 +210,5 @@ PAGES: dict[str, Callable[[History, Address], Context]] = {
     "sessions": _sessions,
     "compactions": _compactions,
     "waste": _waste,
+    "growth": _growth,
 }
