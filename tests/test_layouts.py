@@ -159,3 +159,16 @@ def test_long_windows_paths_are_opened_under_the_prefix(monkeypatch, start, open
     monkeypatch.setattr(layout, "os", SimpleNamespace(sep="\\"))
     assert layout.openable(start + "short") == start + "short"
     assert layout.openable(start + "x" * 260) == opened + "x" * 260
+
+
+def test_the_tasks_of_claude_desktop_are_found_in_its_folder(ccprof, monkeypatch, tmp_path):
+    desktop = tmp_path / "Application Support" / "Claude" / "local-agent-mode-sessions"
+    for task in ("one", "two"):  # each has a config folder of its own
+        one_turn(session_id=task, cwd=f"/sessions/{task}").save(
+            desktop / "org" / "account" / f"local_{task}" / ".claude"
+        )
+        (desktop / "org" / "account" / f"local_{task}.json").write_text("{}")
+    ccprof.save(one_turn(session_id="terminal"))
+    assert {row["session"] for row in ccprof.json("sessions", "--dir", desktop)["rows"]} == {"one", "two"}
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", f"{ccprof.config},{desktop}")
+    assert totals(ccprof) == (3, 300)
