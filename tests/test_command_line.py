@@ -156,3 +156,12 @@ def test_a_session_counts_only_the_chosen_model(ccprof, model, turns, compaction
     [row] = ccprof.json("sessions", "--model", model)["rows"]
     assert (row["turns"], row["compactions"]) == (turns, compactions)
     assert len(ccprof.json("compactions", "--model", model)["drops"]) == compactions
+
+
+@pytest.mark.parametrize("report", ["latency", "usage", "tools"])
+def test_a_limit_keeps_the_newest_versions_and_the_largest_of_other_rows(ccprof, report):
+    for version, project, count in (("2.1.10", "/small", 1), ("2.1.9", "/large", 3), ("2.1.8", "/middle", 2)):
+        ccprof.save(*(busy_session(version=version, cwd=project) for _ in range(count)))
+    for by, keys in (("version", ["2.1.9", "2.1.10"]), ("project", ["/large", "/middle"])):
+        found = ccprof.json(report, "--by", by, "--limit", 2)
+        assert ([row["key"] for row in found["rows"]], found["rows_left_out"]) == (keys, 1)

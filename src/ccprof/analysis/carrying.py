@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ccprof.analysis.bills import Bill, empty_bill
 from ccprof.analysis.steps import Input, Step
 from ccprof.analysis.usage import context_band
+from ccprof.analysis.window import Clearings
 from ccprof.model import Request, Thread, ToolCall
 
 
@@ -35,23 +36,21 @@ class Carrier:
                 if len(tariffs) > len(self._examples):
                     self._examples.append(request)
 
-        clearings = [mark for mark in reversed(thread.marks) if mark.kind == "cleared"]
-        self._cleared = {seq: mark.seq for mark in clearings for seq in mark.cleared}
-        self._cleared_calls = {seq: mark.seq for mark in clearings for seq in mark.cleared_calls}
-        self._after_clearing = {bisect_right(self._seqs, mark.seq) for mark in clearings}
+        self._clearings = Clearings(thread.marks)
+        self._after_clearing = {bisect_right(self._seqs, mark.seq) for mark in self._clearings.marks}
 
     def holders(self, position: int, part: Input) -> list[int]:
         """The steps whose context holds an input of the step at `position`."""
         item = part.item
         is_result = isinstance(item, ToolCall)
         seq = item.result_seq if isinstance(item, ToolCall) else item.seq
-        cleared_at = (self._cleared_calls if is_result else self._cleared).get(item.seq)
+        clearing = (self._clearings.of_results if is_result else self._clearings.of_additions).get(item.seq)
         found = []
         waiting = [position] if position < len(self._seqs) else []
         while waiting:
             at = waiting.pop()
             step = self._steps[at]
-            if cleared_at is not None and self._seqs[at] > cleared_at:
+            if clearing is not None and self._seqs[at] > clearing.seq:
                 continue
             if step.compaction is not None:
                 if seq not in step.compaction.kept:

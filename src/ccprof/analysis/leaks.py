@@ -14,6 +14,7 @@ from ccprof.analysis.origins import Origin, origin_of
 from ccprof.analysis.polling import SHORTEST_RUN, Poll, polling_runs
 from ccprof.analysis.rewrites import Rewrite, rewrites, rewritten_tokens
 from ccprof.analysis.steps import Input, Step, steps
+from ccprof.analysis.usage import context_band
 from ccprof.model import EDIT_TOOLS, TYPED_KINDS, Addition, Record, Thread, ToolCall, Transcript
 
 FLOORS = {
@@ -168,7 +169,7 @@ def _polling(thread: Thread, run: list[Poll]) -> Polling:
     bills: dict[tuple[object, ...], Bill] = {}
     for request in requests:
         bill = reading_bill(request, request.context)
-        key = (request.model, (request.context - 1) // 100_000, request.fast, request.us_only)
+        key = (request.model, context_band(request.context), request.fast, request.us_only)
         if key in bills:
             bills[key].read += bill.read
             bills[key].input += bill.input

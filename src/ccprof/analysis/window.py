@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import TypeVar
 
@@ -24,6 +25,15 @@ def lineage(thread: Thread, leaf: int) -> set[int]:
     return found
 
 
+class Clearings:
+    """The clearing that first removed each attachment, and each call's result, by their `seq`."""
+
+    def __init__(self, marks: Iterable[Mark]) -> None:
+        self.marks = [mark for mark in marks if mark.kind == "cleared"]
+        self.of_additions = {seq: mark for mark in reversed(self.marks) for seq in mark.cleared}
+        self.of_results = {seq: mark for mark in reversed(self.marks) for seq in mark.cleared_calls}
+
+
 class Window:
     def __init__(self, thread: Thread, until_seq: int | None = None, leaf: int | None = None) -> None:
         """The window now, or just after the line `until_seq`, which is on the branch `leaf` if that is known."""
@@ -36,9 +46,7 @@ class Window:
         self.compactions = [compaction for compaction in thread.compactions if self.is_live(compaction)]
         self._seqs = [compaction.seq for compaction in self.compactions]
         self._kept = [frozenset(compaction.kept) for compaction in self.compactions]
-        clearings = [mark for mark in thread.marks if mark.kind == "cleared" and self.is_live(mark)]
-        self._cleared = {seq: mark for mark in reversed(clearings) for seq in mark.cleared}
-        self._cleared_calls = {seq: mark for mark in reversed(clearings) for seq in mark.cleared_calls}
+        self._clearings = Clearings(filter(self.is_live, thread.marks))
 
     def is_live(self, item: Request | ToolCall | Addition | Compaction | Mark) -> bool:
         """Whether it had happened by this moment, and was not rewound."""
@@ -49,10 +57,10 @@ class Window:
 
     def remover(self, item: Request | ToolCall | Addition) -> Removal | None:
         """What took a live item out of the context, if anything did. Of a call, this is about its input."""
-        return self._cleared.get(item.seq) or self._compaction_after(item.seq)
+        return self._clearings.of_additions.get(item.seq) or self._compaction_after(item.seq)
 
     def result_remover(self, call: ToolCall) -> Removal | None:
-        return self._cleared_calls.get(call.seq) or self._compaction_after(call.result_seq or call.seq)
+        return self._clearings.of_results.get(call.seq) or self._compaction_after(call.result_seq or call.seq)
 
     def last_request(self, before_seq: float = math.inf) -> Request | None:
         """The latest live request that has usage."""

@@ -4,10 +4,11 @@ from ccprof import units
 from ccprof.cli.extras import require_extra
 from ccprof.cli.options import idle_option, session_argument, with_history
 from ccprof.cli.output import warn, write
-from ccprof.errors import CcprofError, UsageError
+from ccprof.errors import UsageError
 from ccprof.model import IDLE_S
 from ccprof.render.blocks import safe
 from ccprof.reports.history import History
+from ccprof.reports.session import session_in_store
 
 
 @click.command("export")
@@ -63,11 +64,7 @@ def _export_tables(history: History, reference: str | None, folder: str, idle: f
     from ccprof.export.parquet import write_parquet
 
     if reference is not None:
-        if history.session_named(reference) is None:
-            raise CcprofError(
-                f"No session in the folders searched matches {reference!r}. `ccprof sessions` lists them."
-            )
-        history = history.narrowed(session=reference)
+        history = history.narrowed(session=session_in_store(history, reference))
     counts = write_parquet(history, folder, idle=idle)
     files = "".join(f"  {name + '.parquet':<20}{count:>10,}\n" for name, count in counts.items())
     write(safe(f"Wrote {units.counted(sum(counts.values()), 'row')} to {folder}\n{files}"))

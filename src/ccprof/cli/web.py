@@ -5,9 +5,9 @@ import click
 from ccprof.cli.extras import require_extra
 from ccprof.cli.options import session_argument, with_history_options
 from ccprof.cli.output import write
-from ccprof.errors import CcprofError
 from ccprof.reports.history import History
 from ccprof.reports.selection import split_turn
+from ccprof.reports.session import session_in_store
 
 
 @click.command("web")
@@ -34,11 +34,7 @@ def command(history: History, reference: str | None, port: int, no_browser: bool
     prepare(history)
     session, turn = None, None
     if reference is not None:
-        session, turn = history.session_named(reference), split_turn(reference)[1]
-        if session is None:
-            raise CcprofError(
-                f"No session in the folders searched matches {reference!r}. `ccprof sessions` lists them."
-            )
+        session, turn = session_in_store(history, reference), split_turn(reference)[1]
     history.library.close()  # an open snapshot would keep the store's log from ever being reset
     server = Server(history.query, port)
     url = server.url(session, turn)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ccprof.errors import UsageError
+from ccprof.reports.base import limited
 from ccprof.reports.calendar import Calendar
 from ccprof.store.sources import Source
 
@@ -16,6 +17,13 @@ BY_TIME = ("day", "week", "month")
 COMMON_GROUPINGS = (*BY_TIME, "session", "project", "model", "version", "branch")
 NONE = "(none)"
 _FIELDS = {"branch": "git_branch"}
+
+
+class Keyed(Protocol):
+    key: str
+
+
+KeyedRow = TypeVar("KeyedRow", bound=Keyed)
 
 
 def check_choice(option: str, value: str, choices: Sequence[str]) -> None:
@@ -42,9 +50,12 @@ def grouped(rows: Iterable[tuple[Source, Row]], key_of: KeyFunction) -> dict[str
     return groups
 
 
-def is_chronological(by: str) -> bool:
-    """Such rows stand oldest first, and a limit keeps the newest."""
-    return by in BY_TIME or by == "version"
+def arranged(rows: list[KeyedRow], by: str, limit: int, size: Callable[[KeyedRow], Any]) -> list[KeyedRow]:
+    """By time or version, the newest rows, oldest first. By anything else, the largest, largest first."""
+    rows = sorted(rows, key=lambda row: natural_order(row.key))
+    if by in BY_TIME or by == "version":
+        return limited(rows, limit, keep_last=True)
+    return limited(sorted(rows, key=size, reverse=True), limit)
 
 
 def natural_order(key: str) -> tuple[str, ...]:

@@ -9,14 +9,7 @@ from ccprof.analysis.distribution import histogram, summarise
 from ccprof.analysis.turns import TurnRow, turn_rows
 from ccprof.model import IDLE_S
 from ccprof.reports.base import Period, Report, limited
-from ccprof.reports.grouping import (
-    COMMON_GROUPINGS,
-    check_choice,
-    grouped,
-    is_chronological,
-    key_function,
-    natural_order,
-)
+from ccprof.reports.grouping import COMMON_GROUPINGS, arranged, check_choice, grouped, key_function
 from ccprof.reports.history import History
 from ccprof.store.digest import Digest
 from ccprof.store.sources import Source
@@ -92,13 +85,9 @@ def latency(
     counted = [(source, turn) for source, turn in timed if _wait(turn) <= idle]
     key_of = _speed if by == "speed" else key_function(by, history.calendar)
     rows = [_row(key, group) for key, group in grouped(counted, key_of).items()]
-    if is_chronological(by):
-        rows.sort(key=lambda row: natural_order(row.key))
-    else:
-        rows.sort(key=lambda row: (-row.n, row.key))
     slowest = [] if slow is None else [(source, turn) for source, turn in timed if _wait(turn) >= slow]
     slowest.sort(key=lambda pair: (-_wait(pair[1]), pair[1].at))
-    shown_rows = rows if slow is not None else limited(rows, limit, keep_last=is_chronological(by))
+    shown_rows = arranged(rows, by, limit if slow is None else 0, size=lambda row: row.n)
     shown_slow = limited(slowest, limit)
     unanswered = sum(not turn.answered for _, turn in turns)
     counts = histogram((_wait(turn) for _, turn in counted), _EDGES_S)

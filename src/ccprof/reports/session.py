@@ -98,6 +98,14 @@ def open_or_empty(history: History, reference: str | None = None) -> OpenSession
         return OpenSession("", None, Part("", Transcript()), [])
 
 
+def session_in_store(history: History, reference: str) -> str:
+    """The full id, for a command that cannot read a transcript from outside the folders."""
+    session = history.session_named(reference)
+    if session is None:
+        raise NoSuchSession(f"No session in the folders searched matches {reference!r}. `ccprof sessions` lists them.")
+    return session
+
+
 def _read_directly(path: str, turn: int | None) -> OpenSession:
     try:
         paths = [path, *sorted(file.path for file in find_transcripts(search_paths(path)[1:], []))]

@@ -10,16 +10,8 @@ from ccprof.analysis.calls import CallGroup, call_groups
 from ccprof.analysis.distribution import summarise
 from ccprof.errors import UsageError
 from ccprof.model import ASKING_TOOLS, IDLE_S, SHELL_TOOLS, ToolCall, mcp_server
-from ccprof.reports.base import Period, Report, limited
-from ccprof.reports.grouping import (
-    BY_TIME,
-    COMMON_GROUPINGS,
-    check_choice,
-    grouped,
-    is_chronological,
-    key_function,
-    natural_order,
-)
+from ccprof.reports.base import Period, Report
+from ccprof.reports.grouping import BY_TIME, COMMON_GROUPINGS, arranged, check_choice, grouped, key_function
 from ccprof.reports.history import History
 from ccprof.store.digest import Digest
 from ccprof.store.sources import Source
@@ -71,10 +63,7 @@ def tools(
     groups = [(source, group) for source, some in found for group in _chosen(history, some, by, tool)]
     key_of = _server if by == "server" else key_function(by, history.calendar)
     rows = [_row(key, some, idle) for key, some in grouped(groups, key_of).items()]
-    rows.sort(key=lambda row: natural_order(row.key))
-    if not is_chronological(by):
-        rows.sort(key=lambda row: -row.calls)
-    shown = limited(rows, limit, keep_last=is_chronological(by))
+    shown = arranged(rows, by, limit, size=lambda row: row.calls)
     report = ToolsReport(
         period=history.period(at for _, group in groups for at in (min(group.times), max(group.times))),
         by=by,

@@ -10,16 +10,8 @@ from ccprof import units
 from ccprof.analysis.prices import Prices
 from ccprof.analysis.usage import UsageSlice, is_band_edge, unrolled, usage_slices
 from ccprof.reports.agents import agent_types
-from ccprof.reports.base import Period, Report, limited
-from ccprof.reports.grouping import (
-    COMMON_GROUPINGS,
-    KeyFunction,
-    check_choice,
-    grouped,
-    is_chronological,
-    key_function,
-    natural_order,
-)
+from ccprof.reports.base import Period, Report
+from ccprof.reports.grouping import COMMON_GROUPINGS, KeyFunction, arranged, check_choice, grouped, key_function
 from ccprof.reports.history import History
 from ccprof.store.digest import Digest
 from ccprof.store.sources import Source
@@ -66,11 +58,7 @@ def usage(history: History, *, by: str = "day", limit: int = 0) -> UsageReport:
     for row in (*rows, totals):
         if row.cost_usd is not None and totals.cost_usd:
             row.share = row.cost_usd / totals.cost_usd
-    if is_chronological(by):
-        rows.sort(key=lambda row: natural_order(row.key))
-    else:
-        rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.requests, row.key))
-    shown = limited(rows, limit, keep_last=is_chronological(by))
+    shown = arranged(rows, by, limit, size=lambda row: (row.cost_usd or 0, row.requests))
     models = sorted({part.model for _, part in slices})
     unpriced = [model for model in models if prices.price_of(model) is None]
     # A request and its advisor call can be in different rows.
