@@ -1,15 +1,22 @@
 """No line crashes a command, and totals do not depend on how the lines arrive."""
 
+import io
 import itertools
 import json
+import shutil
+import sys
 from random import Random
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from session_steps import STEPS, played
 from transcript_support import encoded
+from web_support import get, serve  # noqa: F401
 
+from ccprof.environment.hook_records import hook_failures
+from ccprof.integration import archive, hook
 from ccprof.transcript.reader import Reader, read_transcript
 from ccprof.transcript.writer import SessionWriter, ToolCall
 
@@ -18,6 +25,12 @@ COMMANDS = [
     *("waste", "usage", "doctor", "time FILE", "files FILE", "context FILE", "show FILE", "compactions FILE"),
     "export FILE --format trace -o -",
 ]
+PAGES = [
+    *("", "compare", "compare?by=model", "compare?by=version", "turns", "turns?by=wall", "sessions", "waste"),
+    *("growth?tool=Read", "compactions?window=200000", "panel/time", "panel/cost", "panel/findings"),
+]
+SESSION_PARTS = ["session", "api/profile", "api/moment", "api/conversation"]
+NOT_JSON = "standard input is not a JSON object"  # as Python has it, with 5,000 digits or 20,000 levels
 ABSURD = [
     *("null", "true", "0", "-1", "1.5", "1000000000", "2592000000", "1e308", "1e999", "NaN", "9" * 30, "9" * 5_000),
     *('""', '"x"', '"\\ud83d"', '"\\u0000\\u001b[2J"', '"[/b]"', '"%s"' % ("é" * 5_000), "[]", "{}", "[null]", "[{}]"),
@@ -96,16 +109,91 @@ def run_everything(ccprof, folder, path, form):
 FORMS = st.sampled_from([(), ("--json",), ("--csv",), ("--markdown",)])
 
 
-@settings(max_examples=12)
-@given(seed=st.integers(0, 1 << 32), share=st.sampled_from([0.02, 0.1, 0.3]), form=FORMS)
-def test_no_value_crashes_a_command(ccprof, new_folder, seed, share, form):
-    session, folder, random = session_with_everything(), new_folder(), Random(seed)
+SEEDS, SHARES = st.integers(0, 1 << 32), st.sampled_from([0.02, 0.1, 0.3])
+
+
+def save_spoiled(folder, seed, share):
+    """A session with absurd values beside a sound fork of it. Returns its path."""
+    session, random = session_with_everything(), Random(seed)
     path = session.save(folder)
     session.fork().save(folder)
     path.write_bytes(spoiled(session.lines, random, share))
     for name, lines in session.side_files.items():
         (path.with_suffix("") / "subagents" / name).write_bytes(spoiled(lines, random, share))
-    run_everything(ccprof, folder, path, form)
+    return path
+
+
+@settings(max_examples=12)
+@given(seed=SEEDS, share=SHARES, form=FORMS)
+def test_no_value_crashes_a_command(ccprof, new_folder, seed, share, form):
+    folder = new_folder()
+    run_everything(ccprof, folder, save_spoiled(folder, seed, share), form)
+
+
+@settings(max_examples=6)
+@given(seed=SEEDS, share=SHARES, form=FORMS)
+def test_no_value_crashes_a_command_that_writes(ccprof, new_folder, seed, share, form):
+    shutil.rmtree(ccprof.home, ignore_errors=True)
+    folder, out = new_folder(), new_folder()
+    save_spoiled(folder, seed, share)
+    ccprof.run("baseline", "first", "--dir", folder, *form)
+    ccprof.run("baseline", "list", "--dir", folder, *form)
+    ccprof.run("export", "--format", "parquet", "-o", out, "--dir", folder)
+    for options in ([], ["--include-names"], ["--baseline", "first"], ["--cutoff", "2026-04-08", "--include-names"]):
+        ccprof.run("report", "-o", "-", "--dir", folder, *options)
+    for until in ("2026-04-08T09:00:20", "2099-12-31"):
+        ccprof.run("forget", "--until", until, "--yes", "--dir", folder)
+        ccprof.run("--dir", folder, *form)
+
+
+def test_no_value_crashes_a_page(ccprof, serve):  # noqa: F811
+    root = serve()
+
+    @settings(max_examples=6)
+    @given(seed=SEEDS, share=SHARES)
+    def check(seed, share):
+        shutil.rmtree(ccprof.home, ignore_errors=True)
+        shutil.rmtree(ccprof.config)
+        save_spoiled(ccprof.config, seed, share)
+        pages = list(PAGES)
+        for row in ccprof.json("sessions")["rows"]:
+            if not {":", "\0"} & set(row["session"]):  # an address with such an id is refused
+                pages += [f"{part}?{urlencode({'id': row['session']})}&from=1&to=99" for part in SESSION_PARTS]
+        for page in pages:
+            response = get(root + page)
+            assert response.status == 200, (page, response.text[-500:])
+
+    check()
+
+
+@settings(max_examples=20)
+@given(seed=SEEDS, share=SHARES, spoils_input=st.booleans())
+def test_no_value_fails_the_status_line_or_a_hook(ccprof, monkeypatch, new_folder, seed, share, spoils_input):
+    """Both swallow every error, so one shows only in the line or in the log."""
+    shutil.rmtree(ccprof.home, ignore_errors=True)
+    ccprof.home.mkdir()
+    (ccprof.home / "config.toml").write_text("[archive]\nenabled = true\n")
+    monkeypatch.setattr(archive, "FLUSH_S", 0)
+    path = save_spoiled(new_folder(), seed, share)
+    usage = {"input_tokens": 3, "cache_read_input_tokens": 50_000, "output_tokens": 9}
+    facts = {
+        "cwd": str(ccprof.config),
+        "model": {"id": "claude-opus-4-6"},
+        "context_window": {"context_window_size": 200_000, "used_percentage": 25, "current_usage": usage},
+        "prompt_cache": {"warm": True, "expires_at": 4_000_000_000},
+        "trigger": "auto",
+    }
+    names = {"session_id": path.stem, "transcript_path": str(path), "hook_event_name": "PreCompact"}
+    rest = spoiled([facts], Random(seed), share) if spoils_input else json.dumps(facts).encode()
+    stdin = json.dumps(names).encode()[:-1] + b"," + rest[1:]
+    printed = []
+    for command in ("statusline", "statusline", "hook"):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        printed.append(ccprof.run(command).out)
+    hook.serve(["--worker", path.stem, str(path)])  # SessionEnd's, without the cost of a process
+    assert printed[0] == printed[1] and printed[0].count("\n") == 1 and printed[2] == ""
+    assert printed[0].startswith("ctx ") or NOT_JSON in printed[0]
+    assert [failure for failure in hook_failures(str(ccprof.home)) if NOT_JSON not in failure] == []
 
 
 @settings(max_examples=8)
