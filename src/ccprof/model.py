@@ -9,7 +9,7 @@ estimates. `inherited` marks a copy that another transcript owns: it is context 
 """
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
 
@@ -56,6 +56,16 @@ class Record(Struct, array_like=True, gc=False):
     """Compact when stored, and left alone by the garbage collector, since none is part of a cycle."""
 
 
+_Kind = TypeVar("_Kind", bound=Record)
+
+
+def _often_changed(record: type[_Kind]) -> type[_Kind]:
+    """Python assigns a field twice as fast without msgspec's own setter, which only serves the garbage collector."""
+    for name in ("__setattr__", "__delattr__"):
+        setattr(record, name, getattr(object, name))
+    return record
+
+
 class Charge(Record):
     """Tokens that a request is billed for beside its own: an advisor's, or a declined attempt's."""
 
@@ -68,6 +78,7 @@ class Charge(Record):
     cache_write_1h_tokens: int
 
 
+@_often_changed
 class Request(Record):
     """One API response, however many lines hold it."""
 
@@ -121,6 +132,7 @@ class FileUse(Record):
     partial: bool = False
 
 
+@_often_changed
 class ToolCall(Record):
     seq: int
     branch: int
@@ -165,6 +177,7 @@ class Addition(Record):
     files: tuple[FileUse, ...] = ()
 
 
+@_often_changed
 class Turn(Record):
     number: int  # from 1, in every command
     seq: int

@@ -16,7 +16,7 @@ from ccprof.transcript.reader import READER_VERSION, Reader
 from ccprof.transcript.resume import advance_to_rest, without_words
 
 BUDGET = 2_000_000  # bytes a run
-_FORMAT = 2  # raise it when `_Checkpoint` or `Summary` changes
+_FORMAT = 3  # raise it when `_Checkpoint` or `Summary` changes
 _HEADER = f"ccprof {__version__} {READER_VERSION} {_FORMAT}\n".encode()
 _KEEP_S, _KEEP_PARTIAL_S = 30 * 86400, 3600
 

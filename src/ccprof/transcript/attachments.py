@@ -2,14 +2,14 @@
 
 import msgspec
 
-from ccprof.model import AdditionKind, FileAccess, FileUse, HookRun, Request, ThreadKind, mcp_server
+from ccprof.model import AdditionKind, FileAccess, FileUse, HookRun, ThreadKind, mcp_server
 from ccprof.transcript import shell
 from ccprof.transcript.calls import take_extent
 from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.inputs import is_from_a_person, kind_by_tag, task_id, text_and_images
 from ccprof.transcript.paths import absolute
-from ccprof.transcript.records import Attachment, FileExtent, Line, NamedFile, Outcome
-from ccprof.transcript.responses import take_usage
+from ccprof.transcript.records import Attachment, FileExtent, Line, Message, NamedFile, Outcome
+from ccprof.transcript.requests import request_in
 from ccprof.transcript.state import OpenBranch, State, size_of
 
 _FILE_TEXT: dict[str, FileAccess] = {
@@ -54,7 +54,8 @@ def read_attachment(state: State, branch: OpenBranch, line: Line, at: float) -> 
         files = _files(attachment, line.cwd or "")
         if files or size > len("null"):
             state.add(branch, at, _SET_UP.get(kind, "attachment"), size, kind).files = files
-        _note_what_is_loaded(state, attachment)
+        if kind in _SET_UP:
+            _note_what_is_loaded(state, attachment)
     return branch
 
 
@@ -104,15 +105,11 @@ def _read_side_call(state: State, branch: OpenBranch, line: Line, attachment: At
     if came is None or came.usage is None:
         return branch
     model, sent_at = _sent(state, branch)
-    identity = line.uuid or came.request_id or ""
-    request = Request(
-        state.seq, branch.index, identity, at, at, sent_at or at, sent_at or None, came.model or model,
-        line.version or "", line.git_branch or "", "", "", [],
-    )  # fmt: skip
-    take_usage(request, came.usage, True)
+    answer = Message(came.model or model, line.uuid or came.request_id, stop_reason="end_turn", usage=came.usage)
     kind: ThreadKind = "compaction" if attachment.source == "compact" else "side_call"
     thread = state.thread(kind, f"{line.agent_id or 'model-calls'}:{kind}")
-    request.branch = thread.leaf.index
+    request = request_in(line, answer, state.seq, thread.leaf.index, at)
+    request.asked_at, request.sent_at = sent_at or at, sent_at or None
     thread.model.requests.append(request)
     return branch
 

@@ -31,71 +31,72 @@ _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
     "user_permanent": "rule_or_asked",  # a saved rule gives the same value as "always allow"
 }
 _UNDERSTOOD = frozenset({*_FILE_TOOLS, *SHELL_TOOLS, *AGENT_TOOLS, "Skill"})
+_REPORTING = frozenset({"Read", *AGENT_TOOLS, "WebSearch", "Glob", "WebFetch"})  # whose outcome says more
+_QUOTE = ord('"')
 _REFUSAL = b"\"The user doesn't want to"
 _NOT_PRINTED = re.compile(rb": (?:No such file|Is a directory|Permission denied)")
 _WORDS = re.compile(rb"""[^\s/\\'"]+""")
 _decode_arguments = msgspec.json.Decoder(Arguments).decode
 _decode_parts = msgspec.json.Decoder(list[Part]).decode
+_NO_ARGUMENTS = Arguments()
 _LONGEST_NAME = 100
 _LONGEST_RUN_S = 30 * 86_400
 
 
-def read_call(state: State, branch: OpenBranch, request: Request, block: Block, cwd: str, at: float) -> None:
+def read_call(state: State, branch: OpenBranch, request: Request, block: Block, line: Line, at: float) -> None:
     identity = block.id or f"{request.id}:{state.seq}"
     calls = state.calls
     if identity in calls and calls[identity].request_seq == request.seq:
         return
     name, raw = block.name or "", block.input
-    call = ToolCall(state.seq, branch.index, request.seq, state.offset, identity, name, at, len(raw))
-    same_input = _read_arguments(call, raw, cwd) if name in _UNDERSTOOD else None
+    call = calls[identity] = ToolCall(state.seq, branch.index, request.seq, state.offset, identity, name, at, len(raw))
+    try:
+        arguments = _decode_arguments(raw) if name in _UNDERSTOOD else _NO_ARGUMENTS
+    except REFUSALS:  # the model wrote them wrongly, so the call fails
+        arguments = _NO_ARGUMENTS
+    command = ""  # a shell call stays the same when only its description changes
+    if name in SHELL_TOOLS:
+        command = arguments.command
+        call.subject = shell.program(command)
+        if shell.may_print_or_sleep(command):
+            call.files = shell.printed_files(command, line.cwd or "")
+            call.waits = shell.sleeps(command)
+    elif name in _FILE_TOOLS:
+        path = arguments.file_path or arguments.notebook_path
+        if path and len(path) <= LONGEST_PATH:
+            call.subject = path = absolute(path, line.cwd or "")
+            partial = name == "Read" and bool(arguments.offset or arguments.limit)
+            call.files = (FileUse(path, _FILE_TOOLS[name], None, None, None, partial),)
+    elif arguments is not _NO_ARGUMENTS:
+        call.subject = _launched(name, arguments)
     if name not in EDIT_TOOLS:
         numbers = state.numbers
-        call.input_number = numbers.setdefault(hash((name, same_input or bytes(raw))), len(numbers) + 1)
+        call.input_number = numbers.setdefault(hash((name, command or bytes(raw))), len(numbers) + 1)
     if state.started_at:
         call.started_at = state.started_at.pop(identity, None)
-    calls[identity] = call
     request.call_count += 1
     thread = branch.thread
     thread.model.calls.append(call)
     thread.awaiting = True
 
 
-def _read_arguments(call: ToolCall, raw: msgspec.Raw, cwd: str) -> str | None:
-    """Note what a call is about. Returns a shell call's command, which stays the same when its description changes."""
-    try:
-        arguments = _decode_arguments(raw)
-    except REFUSALS:  # the model wrote them wrongly, so the call fails
-        return None
-    name = call.name
-    if name in SHELL_TOOLS:
-        command = arguments.command
-        call.subject = shell.program(command)
-        call.files = shell.printed_files(command, cwd)
-        call.waits = shell.sleeps(command)
-        return command
-    if name in _FILE_TOOLS:
-        path = arguments.file_path or arguments.notebook_path
-        if 0 < len(path) <= LONGEST_PATH:
-            call.subject = path = absolute(path, cwd)
-            partial = name == "Read" and bool(arguments.offset or arguments.limit)
-            call.files = (FileUse(path, _FILE_TOOLS[name], None, None, None, partial),)
-    elif name in AGENT_TOOLS:
-        call.subject = arguments.subagent_type[:_LONGEST_NAME] or "general-purpose"
-    else:
-        call.subject = "".join((arguments.skill or arguments.command).split(maxsplit=1)[:1])[:_LONGEST_NAME]
-    return None
+def _launched(tool: str, arguments: Arguments) -> str:
+    """The type of subagent, or the skill."""
+    if tool in AGENT_TOOLS:
+        return arguments.subagent_type[:_LONGEST_NAME] or "general-purpose"
+    return "".join((arguments.skill or arguments.command).split(maxsplit=1)[:1])[:_LONGEST_NAME]
 
 
 def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: float) -> None:
     text, images = bytes(block.content), 0
-    if not text.startswith(b'"'):
+    if not text or text[0] != _QUOTE:
         text, images = _joined_parts(text)
     if state.all_ascii:
         text = _unescaped(state, text)
     size = len(text) - 2
     if at > branch.turn.ended_at:
         branch.turn.ended_at = at
-    call = state.calls.get(block.tool_use_id or "")
+    call = state.calls.get(block.tool_use_id)
     if call is None:  # its call is in another file, or was lost; it fills the context all the same
         state.add(branch, at, "injected", size, "tool result").images = images
         return
@@ -104,20 +105,24 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
     call.result_seq = state.seq
     call.ended_at = at
     call.result_size = size
-    if images:
-        call.result_images = images
+    call.result_images = images
     if call.input_number:
-        call.result_number = state.numbers.setdefault(crc32(text) << 32 | size, len(state.numbers) + 1)
+        numbers = state.numbers
+        call.result_number = numbers.setdefault(crc32(text) << 32 | size, len(numbers) + 1)
     if line.permission_decision is not None:
         call.approval = _APPROVALS.get(line.permission_decision.source, "automatic")
+    outcome = line.tool_use_result
     if block.is_error:
         call.error = True
         call.denied = line.tool_denial_kind == "user-rejected" or text.startswith(_REFUSAL)
         call.files = ()
-    elif type(line.tool_use_result) is Outcome:
-        _read_outcome(branch, call, line.tool_use_result)
-    if call.files and call.name in SHELL_TOOLS:
-        call.files = () if call.background else really_printed(call.files, text)
+    elif call.name in SHELL_TOOLS:
+        if type(outcome) is Outcome and outcome.background_task_id is not None:
+            call.background, call.files = True, ()
+        elif call.files:
+            call.files = really_printed(call.files, text)
+    elif call.name in _REPORTING and type(outcome) is Outcome:
+        _read_outcome(branch, call, outcome)
 
 
 def _joined_parts(content: bytes) -> tuple[bytes, int]:
@@ -154,9 +159,7 @@ def really_printed(files: tuple[FileUse, ...], output: bytes) -> tuple[FileUse, 
 
 def _read_outcome(branch: OpenBranch, call: ToolCall, outcome: Outcome) -> None:
     name = call.name
-    if name in SHELL_TOOLS:
-        call.background = outcome.background_task_id is not None
-    elif name == "Read":
+    if name == "Read":
         if outcome.type == "file_unchanged":  # a stub that points to the earlier text
             call.files = ()
         elif call.files and type(outcome.file) is FileExtent:
@@ -168,7 +171,7 @@ def _read_outcome(branch: OpenBranch, call: ToolCall, outcome: Outcome) -> None:
     elif name == "WebSearch":
         call.own_s = _seconds(outcome.duration_seconds, 1)
         _count_searches(branch.thread.model.requests, call, outcome.search_count)
-    elif name == "Glob" or name == "WebFetch":
+    else:
         call.own_s = _seconds(outcome.duration_ms, 1000)
 
 

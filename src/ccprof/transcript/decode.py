@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,14 +14,15 @@ REFUSALS = (ValueError, msgspec.MsgspecError, RecursionError)
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
+_MESSAGE_TYPES = ("user", "assistant", "system", "attachment")
 _MOST_ATTEMPTS = 60
 _IMPOSSIBLE = -1.0  # stands for NaN and the like: no count or duration takes it, so it is dropped and reported
 
 
 class Salvage(NamedTuple):
-    lines: list[Line]
+    lines: list[bytes]  # which the strict decoder takes
     damage: str = ""  # why the line is no single JSON object
-    dropped_values: bool = False
+    odd_lines: int = 0  # messages of which a value was left out
 
 
 def _finite(number: str) -> float:
@@ -41,28 +41,29 @@ _LENIENT = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, parse_i
 
 
 def lines_in(raw: bytes) -> list[Line]:
-    return salvage(raw).lines
+    try:
+        return [decode_line(raw)]
+    except REFUSALS:
+        return list(map(decode_line, salvage(raw).lines))
 
 
 def salvage(raw: bytes) -> Salvage:
-    """Read any line: with a BOM, a lone surrogate or a value of the wrong type, or the whole records in a bad one."""
-    with suppress(*REFUSALS):
-        return Salvage([decode_line(raw)])
+    """Mend a line with a BOM, a lone surrogate or a value of the wrong type; of a bad one, the whole records."""
     text = raw.decode("utf-8-sig", "replace").strip()
     if not text:
         return Salvage([])
     records, whole = _records_in(text)
-    typed = [_typed(record) for record in records]
-    lines = [line for line, _ in typed if line is not None]
-    dropped = any(dropped for _, dropped in typed)
+    mended = [_mended(record) for record in records]
+    lines = [line for line, _ in mended if line]
+    odd_lines = sum(is_odd for _, is_odd in mended)
     if whole and lines:
-        return Salvage(lines, "", dropped)
+        return Salvage(lines, "", odd_lines)
     reason = "holds NUL bytes (a crash, or not UTF-8)" if "\0" in text else "is not a JSON object"
     if "}\r{" in text:
         reason = "has records that end in CR alone, not in a newline"
     elif text.startswith("{") and _is_too_deep(text):
         reason = "is nested too deeply"
-    return Salvage(lines, f"{reason}; {len(lines)} recovered from it" if lines else reason, dropped)
+    return Salvage(lines, f"{reason}; {len(lines)} recovered from it" if lines else reason, odd_lines)
 
 
 def _records_in(text: str) -> tuple[list[dict[str, Any]], bool]:
@@ -98,12 +99,13 @@ def _record_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
     return (value, end) if isinstance(value, dict) else (None, start)
 
 
-def _typed(record: dict[str, Any]) -> tuple[Line | None, bool]:
-    """The record as a `Line`, without the values that do not fit, and whether there were any."""
+def _mended(record: dict[str, Any]) -> tuple[bytes, bool]:
+    """The record without the values that do not fit a `Line`, and whether it is a message that had any."""
     dropped = False
     for attempt in range(_MOST_ATTEMPTS):
         try:
-            return decode_line(_spelled(record)), dropped
+            text = _spelled(record)
+            return text, decode_line(text).type in _MESSAGE_TYPES and dropped
         except msgspec.ValidationError as error:
             path = str(error).rpartition("at `$")[2]
             if attempt >= _MOST_ATTEMPTS // 2:  # a long list of misfits goes as a whole
@@ -113,7 +115,7 @@ def _typed(record: dict[str, Any]) -> tuple[Line | None, bool]:
             dropped = dropped or not path.startswith(".toolUseResult")  # a tool may put anything there
         except REFUSALS:
             break
-    return None, True
+    return b"", False
 
 
 def _spelled(record: dict[str, Any]) -> bytes:

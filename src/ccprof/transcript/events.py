@@ -4,7 +4,7 @@ from itertools import islice
 
 from ccprof.model import Compaction, HookRun, Thread
 from ccprof.transcript import shell
-from ccprof.transcript.records import CompactMetadata, Line, MicrocompactMetadata
+from ccprof.transcript.records import CompactMetadata, Line, MicrocompactMetadata, Progress
 from ccprof.transcript.state import OpenBranch, State
 
 _QUIET_S = 60.0  # a running command reports every few seconds
@@ -47,6 +47,8 @@ def _read_boundary(state: State, branch: OpenBranch, line: Line, at: float) -> O
     thread = branch.thread
     if facts.trigger == "manual":  # after a rewind, nothing else shows where the conversation stood
         before = state.places.get(line.logical_parent_uuid, branch)
+        if line.logical_parent_uuid and line.logical_parent_uuid not in state.places:
+            state.transcript.log.broken_links += bool(thread.model.requests)
         branch = before if before.thread is thread else branch
     branch = thread.branch(branch, state.seq, branch.turn)
     thread.input_at = max(thread.input_at, at)
@@ -104,10 +106,7 @@ def _read_clearing(state: State, branch: OpenBranch, line: Line, at: float) -> N
     mark.cleared_calls = tuple(call.seq for call in calls)
 
 
-def read_progress(state: State, line: Line, at: float) -> None:
-    progress = line.data
-    if progress is None or progress.type == "hook_progress":
-        return
+def read_progress(state: State, line: Line, progress: Progress, at: float) -> None:
     call = state.calls.get(line.parentToolUseID or "")
     if call is None or call.ended_at is not None:
         return

@@ -1,18 +1,18 @@
-"""Fold lines, one at a time, into a `Transcript`: put each on its thread and branch, and hand it to its reader."""
+"""Fold lines, one after another, into a `Transcript`: put each on its thread and branch, and hand it to its reader."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ccprof.model import Branch, Thread, ThreadKind, Transcript
 from ccprof.transcript.attachments import read_attachment
+from ccprof.transcript.census import Census
+from ccprof.transcript.decode import REFUSALS, decode_line
 from ccprof.transcript.events import read_progress, read_system
 from ccprof.transcript.inputs import read_user
 from ccprof.transcript.paths import project_of
-from ccprof.transcript.records import Line
+from ccprof.transcript.records import Line, Progress
 from ccprof.transcript.responses import read_assistant
 from ccprof.transcript.state import OpenBranch, OpenThread, State
-from ccprof.transcript.vocabulary import KNOWN_TYPES
 
 _READERS: dict[str, Callable[[State, OpenBranch, Line, float], OpenBranch]] = {
     "assistant": read_assistant,
@@ -25,12 +25,18 @@ _EARLIEST, _LATEST = 1_577_836_800.0, 4_102_444_800.0  # 2020 and 2100: a timest
 _PATIENCE = 40  # lines to wait for a parent; the longest wait in public transcripts is 9
 
 
+class RawLine(NamedTuple):
+    text: bytes
+    number: int
+    offset: int
+
+
 class Orphan(NamedTuple):
     """A line that was written before its parent, or whose parent is missing."""
 
-    line: Line
-    line_number: int
-    offset: int
+    uuid: str | None
+    parent_uuid: str
+    raw: RawLine
 
 
 class Fold:
@@ -45,62 +51,52 @@ class Fold:
         self.embedded: set[str] = set()  # the uuids of subagents' lines inside progress lines
         self.custom_title = self.ai_title = ""
         self.summaries: dict[str, str] = {}
-        self.assistant_lines = self.user_lines = 0
-        self.line_types: defaultdict[tuple[str, str | None], int] = defaultdict(int)  # of all other lines
+        self.census = Census()
 
-    def feed(self, line: Line, line_number: int, offset: int, force: bool | None = None) -> bool:  # noqa: C901
-        """Read a line, unless it has to wait for its parent. `force` is for a line that is tried again.
+    def feed(self, texts: Iterable[bytes], number: int, offset: int, retried: bool = False) -> RawLine | None:
+        """Read consecutive lines, up to the first that the decoder refuses, which is returned.
 
         This runs for every line of every transcript, so the usual case makes no call but to its reader.
         """
-        kind, uuid, state = line.type, line.uuid, self.state
-        if force is None:
-            if kind == "assistant":
-                self.assistant_lines += 1
-            elif kind == "user":
-                self.user_lines += 1
-            else:
-                self._count(line, kind)
-            if self.orphans:
-                return self._feed_beside_orphans(Orphan(line, line_number, offset))
-        if uuid is None and kind not in _READERS:
-            if kind in _TELLING_ASIDES or state.transcript.opened_at is None:
-                self._read_aside(line)
-            return True
+        state, census = self.state, self.census
         places = state.places
-        if uuid in places:
-            state.transcript.log.repeated += 1
-            return True
-        branch = places.get(line.parent_uuid)
-        if branch is None or branch.sidechain is not line.is_sidechain:
-            if branch is None and line.parent_uuid and not force:
-                if force is None:
-                    self.orphans.append(Orphan(line, line_number, offset))
-                return False
-            branch = self._branch_for(line, branch)
+        orphans = [] if retried else self.orphans
+        for state.line_number, text in enumerate(texts, number):
+            try:
+                line = decode_line(text)
+            except REFUSALS:
+                return RawLine(text, state.line_number, offset)
+            state.offset = offset
+            offset += len(text)
+            branch = places.get(line.parent_uuid)
+            if branch is None or line.uuid in places or branch.sidechain is not line.is_sidechain or orphans:
+                branch = self._place(line, text, retried)
+                if branch is None:
+                    continue
 
-        state.seq += 1
-        state.offset = offset
-        state.line_number = line_number
-        at = line.timestamp.timestamp() if line.timestamp is not None else 0.0
-        if state.last_at <= at and at < _LATEST:
-            state.last_at = at
-        else:
-            at = self._unusual_time(at, kind in _READERS)
-        if kind == "assistant":
-            branch = read_assistant(state, branch, line, at)
-        elif kind == "user":
-            branch = read_user(state, branch, line, at)
-        elif line.data is None:
-            branch = self._read_other(branch, line, at)
-        elif line.data.type != "hook_progress":
-            if kind == "progress":
-                self._read_progress(line, at)
+            state.seq += 1
+            kind = line.type
+            at = 0.0 if line.timestamp is None else line.timestamp.timestamp()
+            if state.last_at <= at and at < _LATEST:
+                state.last_at = at
             else:
+                at = self._unusual_time(at, kind in _READERS)
+            if kind == "assistant":
+                census.assistant_lines += 1
+                branch = read_assistant(state, branch, line, at)
+            elif kind == "user":
+                census.user_lines += 1
+                branch = read_user(state, branch, line, at)
+            elif kind == "progress" and line.data is not None and line.data.type == "hook_progress":
+                census.hook_progress_lines += 1
+            else:
+                census.count(line, self.last_message)
                 branch = self._read_other(branch, line, at)
-        places[uuid or state.seq] = branch
-        self.last_message = line
-        return True
+            places[line.uuid or state.seq] = branch
+            self.last_message = line
+            if orphans:
+                self._attend_to_orphans()
+        return None
 
     def give_up_on_parents(self) -> None:
         """Take the lines that still wait in file order."""
@@ -115,8 +111,8 @@ class Fold:
             transcript.cwd = transcript.cwd or last.cwd or ""
         if transcript.first_at is not None:
             transcript.last_at = self.state.last_at
-        counts = {("assistant", None): self.assistant_lines, ("user", None): self.user_lines} | self.line_types
-        transcript.log.line_types = {_label(*key): count for key, count in counts.items() if count}
+        transcript.log.line_types = self.census.line_types()
+        transcript.log.unknown_types = self.census.unknown_types
         transcript.project = project_of(transcript.cwd)
         # A summary line may be about another session: it names the line that it sums up.
         summaries = [text for leaf, text in self.summaries.items() if leaf in self.state.places]
@@ -129,24 +125,13 @@ class Fold:
         for thread in self.state.threads.values():
             del thread.branches, thread.leaf
 
-    def _count(self, line: Line, kind: str) -> None:
-        if line.data is not None:
-            detail = line.data.type
-        else:
-            detail = line.subtype if line.attachment is None else line.attachment.type
-        key = kind, detail
-        self.line_types[key] += 1
-        if key not in KNOWN_TYPES:
-            last = line if line.version else self.last_message
-            version = (last and last.version) or "unknown"
-            versions = self.state.transcript.log.unknown_types.setdefault(_label(*key), {})
-            versions[version] = versions.get(version, 0) + 1
-
     def _read_other(self, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
         if line.type in _READERS:
             branch.thread.leaf = branch = _READERS[line.type](self.state, branch, line, at)
-            return branch
-        self._read_aside(line)
+        elif line.type == "progress" and line.data is not None:
+            self._read_progress(line, line.data, at)
+        else:
+            self._read_aside(line)
         return branch
 
     def _unusual_time(self, at: float, is_needed: bool = True) -> float:
@@ -162,8 +147,30 @@ class Fold:
         transcript.first_at = min(transcript.first_at, at)
         return at
 
+    def _place(self, line: Line, text: bytes, retried: bool) -> OpenBranch | None:
+        """The branch of a line that may not simply continue its parent's. None if that is all for now."""
+        state = self.state
+        if line.uuid is None and line.type not in _READERS:
+            self.census.count(line, self.last_message)
+            if line.type in _TELLING_ASIDES or state.transcript.opened_at is None:
+                self._read_aside(line)
+            return None
+        if line.subtype == "compact_boundary" and not retried:
+            self.give_up_on_parents()
+        if line.uuid in state.places:
+            self.census.count(line, self.last_message)
+            state.transcript.log.repeated += 1
+            return None
+        parents = state.places.get(line.parent_uuid)
+        if parents is None and line.parent_uuid and not retried:
+            self.orphans.append(Orphan(line.uuid, line.parent_uuid, RawLine(text, state.line_number, state.offset)))
+            self._attend_to_orphans()
+            return None
+        if parents is not None and parents.sidechain is line.is_sidechain:
+            return parents
+        return self._branch_for(line, parents)
+
     def _branch_for(self, line: Line, parents: OpenBranch | None) -> OpenBranch:
-        """The branch of a line that does not simply continue its parent's."""
         transcript = self.state.transcript
         transcript.cwd = transcript.cwd or line.cwd or ""
         transcript.marked_copy = transcript.marked_copy or len(line.forked_from) > len("null")
@@ -191,37 +198,34 @@ class Fold:
         short = first_uuid[:8]
         self.inline_agent = first_uuid if short in self.state.threads else short
 
-    def _feed_beside_orphans(self, new: Orphan) -> bool:
-        if new.line.subtype == "compact_boundary":
-            self.give_up_on_parents()
-        if was_read := self.feed(*new, False):
-            self._adopt()
-        else:
-            self.orphans.append(new)
-        while self.orphans and max(new.line_number - self.orphans[0].line_number, len(self.orphans)) > _PATIENCE:
+    def _attend_to_orphans(self) -> None:
+        line_number = self.state.line_number
+        self._adopt()
+        while self.orphans and max(line_number - self.orphans[0].raw.number, len(self.orphans)) > _PATIENCE:
             self._force_first_orphan()
-        return was_read
 
     def _force_first_orphan(self) -> None:
-        waiting = {orphan.line.uuid for orphan in self.orphans}
-        rootless = (orphan for orphan in self.orphans if orphan.line.parent_uuid not in waiting)
-        first = next(rootless, self.orphans[0])  # in a cycle every line's parent is waiting too
-        self.orphans = [orphan for orphan in self.orphans if orphan is not first]
-        self.feed(*first, True)
+        waiting = {orphan.uuid for orphan in self.orphans}
+        rootless = (orphan for orphan in self.orphans if orphan.parent_uuid not in waiting)
+        self._retry(next(rootless, self.orphans[0]))  # in a cycle every line's parent is waiting too
         self._adopt()
 
     def _adopt(self) -> None:
         """Read the lines whose parents have arrived."""
-        while self.orphans:
-            waiting = [orphan for orphan in self.orphans if not self.feed(*orphan, False)]
-            if len(waiting) == len(self.orphans):
-                return
-            self.orphans = waiting
+        while ready := next((each for each in self.orphans if each.parent_uuid in self.state.places), None):
+            self._retry(ready)
 
-    def _read_progress(self, line: Line, at: float) -> None:
-        state, progress = self.state, line.data
-        read_progress(state, line, at)
-        if progress is None or not isinstance(progress.message, Line) or progress.type != "agent_progress":
+    def _retry(self, orphan: Orphan) -> None:
+        self.orphans.remove(orphan)
+        state = self.state
+        position = state.line_number, state.offset
+        self.feed([orphan.raw.text], orphan.raw.number, orphan.raw.offset, retried=True)
+        state.line_number, state.offset = position
+
+    def _read_progress(self, line: Line, progress: Progress, at: float) -> None:
+        state = self.state
+        read_progress(state, line, progress, at)
+        if progress.type != "agent_progress" or not isinstance(progress.message, Line):
             return
         inner = progress.message
         if inner.type not in ("user", "assistant") or inner.uuid in self.embedded:
@@ -269,10 +273,6 @@ def _can_be_first(line: Line) -> bool:
     content = line.message.content if line.message is not None else None
     is_result = isinstance(content, list) and any(block.type == "tool_result" for block in content)
     return not (is_result or line.is_compact_summary)
-
-
-def _label(kind: str, detail: str | None) -> str:
-    return (f"{kind}/{detail}" if detail else kind)[:80] or "(no type)"
 
 
 def _closed(thread: OpenThread) -> Thread:

@@ -34,21 +34,28 @@ _AT_ONCE_S = 2.0  # text that the client adds this soon belongs to what came bef
 
 
 def read_user(state: State, branch: OpenBranch, line: Line, at: float) -> OpenBranch:
-    content = line.message.content if line.message is not None else None
-    if not content:
+    if line.message is None or not (content := line.message.content):
         return branch
-    if type(content) is list and len(content) == 1 and content[0].type == "tool_result":  # by far the most common
-        read_result(state, branch, line, content[0], at)
-    elif type(content) is list and (results := [block for block in content if block.type == "tool_result"]):
-        for block in results:
-            read_result(state, branch, line, block, at)
-        _read_feedback(state, branch, content, at)
-    else:
+    if type(content) is not list:
         branch = _read_text(state, branch, line, content, at)
+    elif len(content) == 1 and (block := content[0]).type == "tool_result":  # by far the most common
+        read_result(state, branch, line, block, at)
+    else:
+        branch = _read_blocks(state, branch, line, content, at)
     thread = branch.thread
     thread.leaf = branch
     if at > thread.input_at:
         thread.input_at = at
+    return branch
+
+
+def _read_blocks(state: State, branch: OpenBranch, line: Line, blocks: list[Block], at: float) -> OpenBranch:
+    results = [block for block in blocks if block.type == "tool_result"]
+    if not results:
+        return _read_text(state, branch, line, blocks, at)
+    for block in results:
+        read_result(state, branch, line, block, at)
+    _read_feedback(state, branch, blocks, at)
     return branch
 
 
@@ -61,6 +68,8 @@ def text_and_images(content: str | list[Block] | None) -> tuple[str, int]:
 
 def as_typed(text: str) -> str:
     """What the person typed, without the client's wrapping."""
+    if "<" not in text:
+        return text.strip()
     text = _unwrapped(text)
     kind = kind_by_tag(text)
     if kind == "command" and (name := _COMMAND_NAME.search(text)):
@@ -99,7 +108,7 @@ def task_id(text: str) -> str:
 def _kind_of(line: Line, text: str, images: int, sidechain: bool) -> AdditionKind:
     if line.is_compact_summary:
         return "summary"
-    tagged = kind_by_tag(_unwrapped(text))
+    tagged = kind_by_tag(_unwrapped(text)) if "<" in text else None
     if tagged == "notification" or not is_from_a_person(line.origin):
         return "notification"
     if line.is_meta:
@@ -116,7 +125,7 @@ def _kind_of(line: Line, text: str, images: int, sidechain: bool) -> AdditionKin
 def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list[Block], at: float) -> OpenBranch:
     text, images = text_and_images(content)
     thread = branch.thread
-    if _ONLY_INTERRUPTION.fullmatch(text):
+    if text.startswith(_INTERRUPTION) and _ONLY_INTERRUPTION.fullmatch(text):
         _read_interruption(state, branch, line, at)
         return branch
 

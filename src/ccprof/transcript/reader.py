@@ -2,18 +2,19 @@
 
 import gc
 import gzip
+import math
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from io import BufferedIOBase, BufferedReader, FileIO
+from itertools import repeat
 from typing import NamedTuple
 
 import msgspec
 
 from ccprof.model import Problem, Transcript
-from ccprof.transcript.decode import REFUSALS, Salvage, decode_line, salvage
+from ccprof.transcript.decode import REFUSALS, Salvage, salvage
 from ccprof.transcript.fold import Fold
 from ccprof.transcript.layout import identify, meta_file, openable
 from ccprof.transcript.records import AgentMeta
@@ -21,7 +22,6 @@ from ccprof.transcript.records import AgentMeta
 # Raise it when a change to this package alters what is read: surviving transcripts are then read again.
 READER_VERSION = 1
 LINE_LIMIT = 128 * 1024 * 1024
-_EVERYTHING = 1 << 62
 _CHUNK = 4 * 1024 * 1024
 _BUFFER = 256 * 1024
 _PROBLEMS_KEPT = 20
@@ -70,7 +70,7 @@ class Reader:
             _read_agent_meta(self.path, transcript)
         return transcript
 
-    def advance(self, budget: int = _EVERYTHING) -> bool:
+    def advance(self, budget: int | None = None) -> bool:
         """Fold the new lines, stopping after about `budget` bytes. Returns whether the end was reached."""
         with open_transcript(self.path) as file:
             try:
@@ -78,7 +78,7 @@ class Reader:
                     self._restart()
                     file.seek(0)
                 with _collector_paused():
-                    return self._fold_lines(file, self.offset + budget)
+                    return self._fold_lines(file, budget)
             except (EOFError, zlib.error) as error:
                 raise OSError(f"the archive is damaged: {error}") from error
 
@@ -105,29 +105,24 @@ class Reader:
         last = file.read(min(self.offset, _SEAM))
         return _Seam(zlib.crc32(last), not last or last.endswith(b"\n"))
 
-    def _fold_lines(self, file: BufferedIOBase, stop: int) -> bool:
-        feed, offset = self.fold.feed, self.offset
+    def _fold_lines(self, file: BufferedIOBase, budget: int | None) -> bool:
         self.fold.state.transcript.log.pending = False
-        chunks = iter(partial(file.readline, _CHUNK), b"")
-        number = self._line_number - 1
-        for number, raw in enumerate(chunks, self._line_number):
-            try:
-                line = decode_line(raw)
-            except REFUSALS:
-                if (length := self._fold_refused(file, raw, number, offset)) is None:
-                    number -= 1
-                    break
-                offset += length
-            else:
-                feed(line, number, offset)
-                offset += len(raw)
-            if offset >= stop:
+        stop = math.inf if budget is None else self.offset + budget
+        number, offset = self._line_number, self.offset
+        while True:
+            texts = map(file.readline, repeat(_CHUNK))
+            refused = self.fold.feed(texts if budget is None else _up_to(texts, stop - offset), number, offset)
+            assert refused is not None  # the end of the file reads as an empty line
+            text, number, offset = refused
+            length = self._fold_refused(file, text, number, offset) if text else None
+            if length is None:
                 break
+            number, offset = number + 1, offset + length
         if offset != self.offset:
             self.offset = offset
             self._seam = self._last_bytes(file)
             # A whole last record is read without its newline, which then ends the same line.
-            self._line_number = number + 1 if self._seam.ends_line else number
+            self._line_number = number if self._seam.ends_line else number - 1
         return offset < stop
 
     def _fold_refused(self, file: BufferedIOBase, raw: bytes, number: int, offset: int) -> int | None:
@@ -136,10 +131,12 @@ class Reader:
         length = len(raw)
         if length == _CHUNK and not raw.endswith(b"\n"):
             raw, length = _long_line(file, offset)
+            if length <= LINE_LIMIT and self.fold.feed([raw], number, offset) is None:
+                return length
         if length > LINE_LIMIT:
-            lines, damage, dropped_values = Salvage([], f"is longer than the limit of {LINE_LIMIT >> 20} MiB")
+            lines, damage, odd_lines = Salvage([], f"is longer than the limit of {LINE_LIMIT >> 20} MiB")
         else:
-            lines, damage, dropped_values = salvage(raw)
+            lines, damage, odd_lines = salvage(raw)
         if damage and not raw.endswith(b"\n") and len(lines) < 2:  # several records are no line in the making
             log.pending = True
             return None
@@ -147,10 +144,18 @@ class Reader:
             log.unreadable += 1
             if len(log.problems) < _PROBLEMS_KEPT:
                 log.problems.append(Problem(number, damage))
+        log.odd_values += odd_lines
         for line in lines:
-            log.odd_values += dropped_values and line.type in ("user", "assistant", "system", "attachment")
-            self.fold.feed(line, number, offset)
+            self.fold.feed([line], number, offset)
         return length
+
+
+def _up_to(texts: Iterator[bytes], budget: float) -> Iterator[bytes]:
+    """Lines until so many bytes are used up, and then what the end of the file would give."""
+    while budget > 0:
+        yield (text := next(texts))
+        budget -= len(text)
+    yield b""
 
 
 @contextmanager

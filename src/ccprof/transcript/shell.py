@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from ccprof.model import FileUse
 from ccprof.transcript.paths import LONGEST_PATH, absolute
-from ccprof.transcript.shell_words import WORD, pipelines, unquoted
+from ccprof.transcript.shell_words import BLANK, WORD, pipelines, unquoted
 
 # A value is skipped only if its end is certain. Otherwise a piece of it would pass for the program.
 _EXPANSION = r"""\$\([^()"'`]*+\)|\$\{[^{}"'`]*+\}|\$(?![({'])"""
-_VALUE = rf"""(?!@)(?:[^\s;&|<>(){{'"\\`$]++|"(?:[^"\\`$]++|\\[^"]|{_EXPANSION})*+"|'[^']*+'|\\.|{_EXPANSION})*+"""
+_VALUE = rf"""(?!@)(?:[^{BLANK};&|<>(){{'"\\`$]++|"(?:[^"\\`$]++|\\[^"]|{_EXPANSION})*+"|'[^']*+'|\\.|{_EXPANSION})*+"""
 _SETTING = rf"\w++={_VALUE}(?![^\s;&])"
 _THEN = r"[ \t\r]*+(?:&&|;|\n)"
 _STATEMENT = "|".join(
@@ -21,7 +21,7 @@ _STATEMENT = "|".join(
 )
 _WRAPPER = r"(?:sudo|time|env|nohup|command|exec|timeout\s++\d\w*+)(?=\s++[^-])"
 _PROGRAM = re.compile(
-    rf"(?:[\s;&({{]++|\\\n|\#[^\n]*+|(?:{_STATEMENT}){_THEN}|\$?\w++=\$\((?=\w)|{_SETTING}|{_WRAPPER})*+"
+    rf"(?:[{BLANK};&({{]++|\\\n|\#[^\n]*+|(?:{_STATEMENT}){_THEN}|\$?\w++=\$\((?=\w)|{_SETTING}|{_WRAPPER})*+"
     rf"({WORD})(\s*+[|>])?",
     re.DOTALL,
 )
@@ -36,7 +36,9 @@ _BEFORE_SCRIPT = re.compile(
 _SLEEPS = re.compile(r"(?:^|[;&\n(]|\bdo\b)[ \t]*+(?:Start-S|s)leep\s")
 
 _PRINTERS = frozenset({"cat", "head", "tail", "sed", "Get-Content", "get-content"})
-_MAY_PRINT = re.compile(r"[;&\n(][ \t]*+(?:cat|head|tail|sed -n|[Gg]et-[Cc]ontent) (?![<>])")
+_MAY_PRINT_OR_SLEEP = re.compile(
+    r"\n[ \t]*+(?:(?:cat|head|tail|sed -n|[Gg]et-[Cc]ontent) (?![<>])|(?:do[ \t]++)?(?:Start-S|s)leep\s)"
+)
 _UNKNOWABLE = re.compile(r"[$*?`{\n]|://|^~|^/dev/|^/proc/")
 _LINE_RANGE = re.compile(r"(\d{1,9})(?:,(\d{1,9}|\$))?p")
 _COUNT_OPTIONS = frozenset({"-n", "--lines", "-totalcount", "-head", "-first"})
@@ -84,8 +86,6 @@ def sleeps(command: str) -> bool:
 
 def printed_files(command: str, cwd: str) -> tuple[FileUse, ...]:
     """The files whose text a command plainly prints. Anything that needs the shell to tell is left out."""
-    if not _may_print(command):
-        return ()
     printed: list[FileUse] = []
     folder: str | None = cwd
     outer_folders = []
@@ -102,11 +102,10 @@ def printed_files(command: str, cwd: str) -> tuple[FileUse, ...]:
     return tuple(printed)
 
 
-def _may_print(command: str) -> bool:
+def may_print_or_sleep(command: str) -> bool:
     """A quick look that spares most commands from being split into words."""
-    rest = command.replace("| head", "").replace("| tail", "")
-    named = "cat " in rest or "sed -n" in rest or "head " in rest or "tail " in rest or "ontent " in rest
-    return named and _MAY_PRINT.search("\n" + rest) is not None
+    statements = command.replace(";", "\n").replace("&", "\n").replace("(", "\n")  # one character is found quickest
+    return _MAY_PRINT_OR_SLEEP.search("\n" + statements) is not None
 
 
 def _passes_text_on(stage: list[str]) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 Pipeline = list[list[str]]  # the words of each stage
 
-WORD = r"""(?:[^\s;&|<>()'"\\]++|"(?:[^"\\]++|\\.)*+"|'[^']*+'|\\.)++"""
+BLANK = r" \t\n\r\f\v"  # in a set of characters, several times quicker than \s
+WORD = rf"""(?:[^{BLANK};&|<>()'"\\]++|"(?:[^"\\]++|\\.)*+"|'[^']*+'|\\.)++"""
 _TOKEN = re.compile(rf"""\#[^\n]*|\$\([^()]*+\)|&&|\|\||\d?>&\d|[\d&]?>>?|<+|[;&|\n()]|{WORD}|['"].*""", re.DOTALL)
 _WHOLE_WORD = re.compile(WORD, re.DOTALL)
 _HEREDOC = re.compile(r"""(?<!<)<<(?!<)-?[ \t]*+('[^']*+'|"[^"]*+"|[^\s;&|<>()]*+)""")

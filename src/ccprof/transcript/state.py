@@ -2,8 +2,6 @@
 
 import math
 
-from msgspec import Struct
-
 from ccprof.model import (
     Addition,
     AdditionKind,
@@ -18,7 +16,7 @@ from ccprof.model import (
     Turn,
     TurnKind,
 )
-from ccprof.transcript.records import Line, Usage
+from ccprof.transcript.records import Line
 
 
 class OpenThread:
@@ -59,16 +57,10 @@ class OpenBranch:
         self.turn = turn
 
 
-class Response(Struct, gc=False):
-    """A request, with what tells its further lines from another response's."""
-
-    request: Request
-    request_id: str | None
-    reference: str | None
-
-
 class State:
     """The transcript so far, the line being read, and what joins later lines to earlier ones."""
+
+    last_request: Request  # that of `last_heading`
 
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
@@ -80,11 +72,12 @@ class State:
         self.threads: dict[str, OpenThread] = {}  # by agent id; the main one's is empty
         # Each line's branch, by its uuid or else its `seq`. A line's position here is its `seq` less one.
         self.places: dict[str | int | None, OpenBranch] = {}
-        self.responses: dict[str, Response] = {}
+        self.requests: dict[str, Request] = {}  # this and the next two by the response's id
+        self.references: dict[str, str] = {}  # the client's own name for a request
+        self.streams: dict[str, str | None] = {}  # the server's, for a response that opened unfinished
+        self.last_heading: tuple[object, ...] = ()
         self.all_ascii = True  # of the results so far
-        self.last_response: Response | None = None
-        self.last_usage: Usage | None = None  # which that response's further lines mostly repeat
-        self.calls: dict[str, ToolCall] = {}
+        self.calls: dict[str | None, ToolCall] = {}
         self.sent_at: dict[str, float] = {}
         self.started_at: dict[str, float] = {}
         self.numbers: dict[int, int] = {}  # the hash of an input or result -> its number
