@@ -10,9 +10,10 @@ from zlib import crc32
 
 from ccprof.model import Compaction, Mark, Request, Thread, Transcript, Turn
 
-Key = tuple[str, int]
-Claims = dict[Key, tuple[tuple[float, ...], Request | Turn | Compaction | Mark]]  # how complete a copy is, and the copy
-_ANY_USAGE = 0  # with a response's id: the key under which a zeroed copy meets the real one
+Key = tuple[str, int]  # an id, and a request's opening context
+Claim = tuple[tuple[float, ...], Request | Turn | Compaction | Mark]  # how complete a copy is, and the copy
+Claims = dict[Key, Claim]
+_ZEROED = 0
 _NO_REQUEST = -1
 
 
@@ -34,9 +35,11 @@ def claims(transcript: Transcript) -> Claims:
         # A copy that was taken while a tool ran has the call, but neither its result nor the turn's end.
         unanswered = Counter([call.request_seq for call in thread.calls if call.result_seq is None])
         for request in thread.requests:
-            recorded = (request.context > 0, request.finished, request.output_tokens, request.call_count)
-            claim = (*recorded, -unanswered.get(request.seq, 0), standing, request.sent_at is not None), request
-            found[request.id, _ANY_USAGE] = found[request.id, request.opening_context] = claim
+            strength = (
+                request.context > 0, request.finished, request.output_tokens, request.call_count,
+                -unanswered.get(request.seq, 0), standing, request.sent_at is not None,
+            )  # fmt: skip
+            found[request.id, request.opening_context] = strength, request
         branches = thread.branches
         requests_by_turn = Counter([branches[request.branch].turn for request in thread.requests])
         for turn in thread.turns:
@@ -49,21 +52,23 @@ def claims(transcript: Transcript) -> Claims:
 
 def mark_inherited(transcript: Transcript, own: Claims, rivals: Iterable[tuple[Claims, bool]]) -> None:
     """Flag what a rival owns. Each rival comes with whether it is the likelier original."""
+    has_zeroed = any(context == _ZEROED for _, context in own)
     for theirs, is_earlier in rivals:
-        for key in own.keys() & theirs.keys():
-            strength, item = own[key]
-            their_strength, other = theirs[key]
-            if isinstance(item, Request) and item.opening_context and (key[1] == _ANY_USAGE or _differ(item, other)):
+        if has_zeroed:  # such a copy is known by its id alone
+            theirs = theirs | {(name, _ZEROED): claim for (name, context), claim in theirs.items() if context > 0}
+        for key, (strength, item) in own.items():
+            if (claim := theirs.get(key)) is None:
                 continue
+            their_strength, other = claim
             if their_strength > strength or (is_earlier and their_strength == strength):
-                item.inherited = True
+                item.inherited = item.inherited or not _differ(item, other)
     for thread in transcript.threads:
         _pass_on(thread)
 
 
-def _differ(request: Request, other: object) -> bool:
+def _differ(request: object, other: object) -> bool:
     """Whether two responses only share an id and a size, as the first ones of two sessions behind a gateway can."""
-    if not isinstance(other, Request):
+    if not (isinstance(request, Request) and isinstance(other, Request) and request.opening_context):
         return False
     if request.sent_at and other.sent_at and request.sent_at != other.sent_at:
         return True
@@ -73,11 +78,15 @@ def _differ(request: Request, other: object) -> bool:
 
 def _pass_on(thread: Thread) -> None:
     """A call goes with its request, and so does a turn that has no prompt to know it by."""
-    inherited = {request.seq for request in thread.requests if request.inherited}
+    copies = [request for request in thread.requests if request.inherited]
+    if not copies:
+        return
+    inherited = {request.seq for request in copies}
     for call in thread.calls:
         call.inherited = call.request_seq in inherited
-    copied = {thread.turn_of(request) for request in thread.requests if request.inherited}
-    copied -= {thread.turn_of(request) for request in thread.requests if not request.inherited}
+    branches = thread.branches
+    copied = {branches[request.branch].turn for request in copies}
+    copied -= {branches[request.branch].turn for request in thread.requests if not request.inherited}
     for turn in thread.turns:
         if turn.kind == "automatic" and turn.number in copied:
             turn.inherited = True

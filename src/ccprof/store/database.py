@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ccprof.errors import CcprofError
@@ -88,6 +88,11 @@ def writing(database: sqlite3.Connection) -> Iterator[None]:
     database.execute("BEGIN IMMEDIATE")
     with database:
         yield
+
+
+def as_json(identities: Iterable[int]) -> str:
+    """For `json_each`, which takes any number of values where `IN` has a limit."""
+    return str(list(identities))
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import os
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import partial
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 from msgspec.msgpack import encode
@@ -18,6 +17,7 @@ from ccprof.transcript.layout import FoundFile
 from ccprof.transcript.reader import READER_VERSION, read_transcript
 
 _BATCH_BYTES = 24_000_000
+_TAPER = 8
 _FILE_OVERHEAD_BYTES = 30_000  # opening a file takes about as long as reading this much
 
 
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     ledger: bytes
     fingerprints: bytes
     digests: list[tuple[str, str, bytes]]
-    session_hash: bytes
+    session: str
     forgotten_before: float | None  # how much of the session was forgotten when this was read
 
 
@@ -45,12 +45,17 @@ class Job(NamedTuple):
 
 
 def name_hash(name: str) -> bytes:
+    from hashlib import sha256  # slow to import, and only needed once something is forgotten
+
     return sha256(os.fsencode(name)).digest()[:16]
 
 
+def forgotten_before(session: str, forgotten: dict[bytes, float]) -> float | None:
+    return forgotten.get(name_hash(session)) if forgotten else None
+
+
 def entry_for(transcript: Transcript, job: Job, reader: int = READER_VERSION) -> Entry | None:
-    session_hash = name_hash(transcript.session)
-    before = job.forgotten.get(session_hash)
+    before = forgotten_before(transcript.session, job.forgotten)
     if before is not None and not drop_before(transcript, before):
         return None
     log = transcript.log
@@ -61,7 +66,7 @@ def entry_for(transcript: Transcript, job: Job, reader: int = READER_VERSION) ->
     )  # fmt: skip
     digests = [(digest.name, digest.basis(), encode(digest.derive(transcript))) for digest in job.digests]
     numbers = array("q", fingerprints(transcript)).tobytes()
-    return Entry(columns, encode(transcript), numbers, digests, session_hash, before)
+    return Entry(columns, encode(transcript), numbers, digests, transcript.session, before)
 
 
 def scan(files: list[FoundFile], job: Job) -> Iterator[list[Scanned]]:
@@ -85,10 +90,17 @@ def _scan_batch(files: list[FoundFile], job: Job) -> list[Scanned]:
 
 
 def _batches(files: list[FoundFile]) -> list[list[FoundFile]]:
-    """Large files first, so that no worker is left with one at the end."""
-    batches: dict[int, list[FoundFile]] = {}
-    total = 0
+    """Large files first and ever smaller batches, so that the workers finish together."""
+    left = sum(file.size + _FILE_OVERHEAD_BYTES for file in files)
+    if left <= _BATCH_BYTES:  # too little to be worth a worker
+        return [files]
+    batches: list[list[FoundFile]] = []
+    room = 0
     for file in sorted(files, key=lambda file: file.size, reverse=True):
-        batches.setdefault(total // _BATCH_BYTES, []).append(file)
-        total += file.size + _FILE_OVERHEAD_BYTES
-    return list(batches.values())
+        if room <= 0:
+            batches.append([])
+            room = min(max(left // _TAPER, _BATCH_BYTES // _TAPER), _BATCH_BYTES)
+        batches[-1].append(file)
+        room -= file.size + _FILE_OVERHEAD_BYTES
+        left -= file.size + _FILE_OVERHEAD_BYTES
+    return batches

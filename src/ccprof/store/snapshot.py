@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from ccprof.model import Transcript
-from ccprof.store.database import explained, writing
+from ccprof.store.database import as_json, explained, writing
 from ccprof.store.digest import Digest, Row
 from ccprof.store.ledgers import Derivation, Ledgers, Rivals, Wanted, derive
-from ccprof.store.overlaps import has_unlinked, link
+from ccprof.store.overlaps import Linker, has_unlinked
 from ccprof.store.parallel import in_parallel
 from ccprof.store.sources import Source, all_sources, stored_ledger
 
@@ -30,7 +30,7 @@ class Snapshot:
         database.execute("BEGIN")
         while has_unlinked(database):
             database.execute("ROLLBACK")
-            link(database)
+            Linker().save(database)
             database.execute("BEGIN")
         inside = tuple(os.path.join(path, "") for path in paths)
         known = all_sources(database)
@@ -98,7 +98,7 @@ class Snapshot:
         wanted = {source.id: source for source in sources if source.id not in at_hand}
         query = "SELECT transcript, basis, rows FROM json_each(?) CROSS JOIN digests ON transcript = value AND name = ?"
         with explained(self._folder):
-            for identity, basis, rows in self._database.execute(query, (_as_json(list(wanted)), digest.name)):
+            for identity, basis, rows in self._database.execute(query, (as_json(wanted), digest.name)):
                 if basis == self._basis(digest, wanted[identity]):
                     at_hand[identity] = rows
         return [source for source in wanted.values() if source.id not in at_hand]
@@ -107,7 +107,7 @@ class Snapshot:
         """Rivals stay together, so that each ledger is decoded once."""
         query = "SELECT transcript, length(ledger) FROM json_each(?) CROSS JOIN ledgers WHERE transcript = value"
         with explained(self._folder):
-            sizes = dict(self._database.execute(query, (_as_json(list(missing)),)))
+            sizes = dict(self._database.execute(query, (as_json(missing),)))
         batches: list[list[Wanted]] = []
         room = 0
         for identity in list(missing):
@@ -129,7 +129,3 @@ class Snapshot:
     def _stored(self, source: Source) -> bytes:
         with explained(self._folder):
             return stored_ledger(self._database, source)
-
-
-def _as_json(identities: list[int]) -> str:
-    return msgspec.json.encode(identities).decode()
