@@ -4,12 +4,12 @@ import msgspec
 
 from ccprof.model import AdditionKind, FileAccess, FileUse, HookRun, ThreadKind, mcp_server
 from ccprof.transcript import shell
-from ccprof.transcript.calls import take_extent
 from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.inputs import is_from_a_person, kind_by_tag, task_id, text_and_images
 from ccprof.transcript.paths import absolute
 from ccprof.transcript.records import Attachment, FileExtent, Line, Message, NamedFile, Outcome
 from ccprof.transcript.requests import request_in
+from ccprof.transcript.results import take_extent
 from ccprof.transcript.state import OpenBranch, State, size_of
 
 _FILE_TEXT: dict[str, FileAccess] = {

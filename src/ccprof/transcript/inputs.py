@@ -4,8 +4,8 @@ import re
 
 from ccprof.model import AdditionKind, TurnKind
 from ccprof.transcript import shell
-from ccprof.transcript.calls import read_result, really_printed
 from ccprof.transcript.records import Block, Line, Origin
+from ccprof.transcript.results import read_result, really_printed
 from ccprof.transcript.state import OpenBranch, State, size_of
 
 _TAG = re.compile(r"\s*<([a-z_-]+)>")
