@@ -17,8 +17,8 @@ from ccprof.store.parallel import in_parallel
 from ccprof.store.sources import Source, all_sources, stored_ledger
 
 _CACHE_IF_STILL_KNOWN = "INSERT OR REPLACE INTO digests SELECT id, ?, ?, ? FROM transcripts WHERE id = ?"
-_BATCH_BYTES = 2_000_000  # of ledgers
-_WORTH_WORKERS = 4  # batches
+_BATCH_BYTES = 400_000  # of ledgers; decoded, more would no longer fit a processor's cache
+_WORTH_WORKERS = 16  # batches
 
 
 class Snapshot:
