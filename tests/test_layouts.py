@@ -168,6 +168,8 @@ def test_the_tasks_of_claude_desktop_are_found_in_its_folder(ccprof, monkeypatch
             desktop / "org" / "account" / f"local_{task}" / ".claude"
         )
         (desktop / "org" / "account" / f"local_{task}.json").write_text("{}")
+        (desktop / "org" / "account" / f"local_{task}" / "audit.jsonl").write_text("not a transcript\n")
+    assert ccprof.run("usage", "--dir", desktop).err == ""
     ccprof.save(one_turn(session_id="terminal"))
     assert {row["session"] for row in ccprof.json("sessions", "--dir", desktop)["rows"]} == {"one", "two"}
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", f"{ccprof.config},{desktop}")

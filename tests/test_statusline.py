@@ -183,6 +183,19 @@ def test_a_rewind_undoes_the_compactions_that_followed(ccprof, line, turns, expe
     assert ccprof.json("files")["totals"]["in_context"] == int(expected[0])
 
 
+def test_a_manual_compaction_straight_after_a_rewind_leaves_out_the_abandoned_files(ccprof, line):
+    session = one_turn()
+    for number in range(3):
+        session.prompt()
+        session.compact(preserve=False)
+        session.read(f"part_{number}.py")
+        line(ccprof.save(session))
+    session.rewind(3)
+    session.compact(trigger="manual", preserve=False)
+    assert line(ccprof.save(session), "--segments=files") == "0 files, 1 stale"
+    assert ccprof.json("files")["totals"]["stale"] == 1
+
+
 def test_the_checkpoint_is_private_small_and_forgettable(ccprof, line):
     session = one_turn()
     path = ccprof.save(session)

@@ -10,6 +10,8 @@ _SIDE_CALLS = "calls.jsonl.record"
 _ENDINGS = (".jsonl", ".jsonl.gz", _SIDE_CALLS)
 _NOT_TRANSCRIPTS = frozenset({"tool-results", "memory", "journal.jsonl"})
 _FINDER_DATA = "._"  # macOS puts such a file beside each one that it copies to another kind of disk
+_DESKTOP_TASK = "local_"  # such a folder also holds an audit log and the user's own files
+_TASK_TRANSCRIPTS = os.path.join(".claude", "projects")
 _LONG_PATH = 240
 
 
@@ -77,6 +79,9 @@ def _walk(start: str, failures: list[str]) -> Iterator[FoundFile]:
             failures.append(f"{folder}: {error.strerror}")
             continue
         inside = os.path.join(folder, "")
+        if os.path.basename(folder).startswith(_DESKTOP_TASK) and os.path.isdir(inside + _TASK_TRANSCRIPTS):
+            folders.append(inside + _TASK_TRANSCRIPTS)
+            continue
         for entry in entries:
             name = entry.name
             path = inside + name

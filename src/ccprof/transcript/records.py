@@ -19,7 +19,6 @@ class ApiFields(Struct, gc=False):
 
 
 class CacheWrites(ApiFields):
-    ephemeral_5m_input_tokens: Count | None = 0
     ephemeral_1h_input_tokens: Count | None = 0
 
 
