@@ -51,7 +51,7 @@ def read_call(state: State, branch: OpenBranch, request: Request, block: Block, 
         call.subject = _launched(name, arguments)
     if name not in EDIT_TOOLS:
         numbers = state.numbers
-        call.input_number = numbers.setdefault(hash((name, command or bytes(raw))), len(numbers) + 1)
+        call.input_number = numbers.setdefault(hash(command or (name, bytes(raw))), len(numbers) + 1)
     if state.started_at:
         call.started_at = state.started_at.pop(identity, None)
     request.call_count += 1

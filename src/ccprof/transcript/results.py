@@ -50,7 +50,7 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
     call.result_images = images
     if call.input_number:
         numbers = state.numbers
-        call.result_number = numbers.setdefault(crc32(text) << 32 | size, len(numbers) + 1)
+        call.result_number = numbers.setdefault(crc32(text, size), len(numbers) + 1)
     if line.permission_decision is not None:
         call.approval = _APPROVALS.get(line.permission_decision.source, "automatic")
     outcome = line.tool_use_result
