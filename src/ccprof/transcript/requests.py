@@ -37,8 +37,11 @@ def request_in(line: Line, message: Message, seq: int, branch: int, at: float) -
     return request
 
 
-def revise(request: Request, later: Request) -> None:
-    """Keep one line's whole usage: a finished one, else the one with most output, else the last."""
+def revise(request: Request, later: Request, usage: Usage) -> None:
+    """Keep one line's whole usage: a finished one, else the one with most output, else the last.
+
+    `later` is the request as a further line describes it, with that line's `usage`.
+    """
     if request.reported_size:
         is_behind = (later.finished, later.output_tokens) < (request.finished, request.output_tokens)
         if is_behind or not later.reported_size:
@@ -52,7 +55,7 @@ def revise(request: Request, later: Request) -> None:
     request.input_tokens, request.output_tokens = later.input_tokens, later.output_tokens
     request.cache_read_tokens, request.cache_write_tokens = later.cache_read_tokens, later.cache_write_tokens
     # A stream's last usage may leave out what its first one said.
-    hour = later.cache_write_1h_tokens or request.cache_write_1h_tokens
+    hour = (request if usage.cache_creation is None else later).cache_write_1h_tokens
     request.cache_write_1h_tokens = min(hour, later.cache_write_tokens)
     request.fast, request.us_only = request.fast or later.fast, request.us_only or later.us_only
     request.web_searches = later.web_searches or request.web_searches

@@ -49,7 +49,7 @@ def _request_of(state: State, branch: OpenBranch, line: Line, message: Message, 
         known = state.requests[identity]
         if not _is_another(state, known, request, line, message):
             if message.usage is not None:
-                revise(known, request)
+                revise(known, request, message.usage)
             return known
         state.transcript.log.reused_ids += 1
         state.references.pop(identity, None)
