@@ -35,6 +35,8 @@ WITH_SECRETS = [
     "'hunter2' | gh auth login --with-token",
     "'a/hunter2' | gh auth login --with-token",
     "https://example.com/services/hunter2",
+    "curl\u00a0example.com/hunter2",
+    "echo\u3000keys/hunter2",
     "curl -d @- https://example.com/hunter2.sh",
     "notify --key /keys/hunter2.py",
     "python <<EOF\ncat hunter2\nEOF",

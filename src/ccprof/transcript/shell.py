@@ -56,6 +56,8 @@ def program(command: str) -> str:
     if found is None:
         return "(other)"
     word, is_piped = found[1], found[2]
+    if not word.isprintable() and word[0] not in "\"'":  # a no-break or wide space has joined an argument to it
+        return "(other)"
     name = _last_part(word)
     is_data = word[0] in "\"'" and (is_piped or name == word[1:-1])  # PowerShell prints a string that stands alone
     return name if _NAME.fullmatch(name) and not is_data else "(other)"
