@@ -95,6 +95,13 @@ def test_a_session_that_only_a_hook_saw_is_forgotten(ccprof):
     assert b"Initech" not in kept(ccprof)
 
 
+def test_a_prefix_of_both_a_stored_session_and_one_that_only_a_hook_saw_is_refused(ccprof):
+    ccprof.save(short_session(session_id="hush-stored"))
+    archive(ccprof, "hush-hooked", "Initech")
+    assert "2 sessions begin with" in ccprof.run("forget", "--session", "hush", "--yes", status=2).err
+    assert listed(ccprof) == {"hush-stored"} and b"Initech" in kept(ccprof)
+
+
 @pytest.mark.parametrize("has_history", [True, False])
 @pytest.mark.parametrize("record", ["note", "archive", "checkpoint"])
 def test_until_reaches_what_only_a_hook_or_the_status_line_kept(ccprof, tmp_path, record, has_history):

@@ -56,8 +56,9 @@ def to_forget(history: History) -> Forgetting:
     stored = {source.session for source in known}
     session = None
     if query.session:
-        session = history.session_named(query.session) if known else None
-        session = query.session if query.session in recorded else session or match_session(query.session, recorded)
+        session = match_session(query.session, {*stored, *recorded})
+        if session is None and known:  # it may be a path
+            session = history.session_named(query.session)
         recorded = {name: times for name, times in recorded.items() if name == session}
     sources = _chosen(history, known, session)
     spans = [(source.session, source.first_at, source.last_at) for source in sources]
