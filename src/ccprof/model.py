@@ -94,7 +94,7 @@ class Request(Record):
     git_branch: str
     effort: str
     skill: str
-    text_offsets: list[int]
+    text_offsets: tuple[int, ...]
     opening_context: int = 0  # on its first line; tells apart responses to which a gateway gave one id
     context: int = 0  # 0 where no usage is recorded, as in a fork's zeroed copy
     input_tokens: int = 0

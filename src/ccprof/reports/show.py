@@ -159,7 +159,7 @@ class _Teller:
     def tell(self, entry: Entry) -> Iterator[Message]:
         if isinstance(entry, Request):
             for position, offset in enumerate(entry.text_offsets):
-                text = self._texts.reply(replace(entry, text_offsets=[offset]))
+                text = self._texts.reply(replace(entry, text_offsets=(offset,)))
                 if text is None or text.strip():
                     yield self._message(entry, "assistant", "reply", text and text.strip("\n"), f".{position}")
         elif isinstance(entry, ToolCall):

@@ -1,5 +1,7 @@
 """Tool calls, and what their inputs say."""
 
+from sys import intern
+
 import msgspec
 
 from ccprof.model import AGENT_TOOLS, EDIT_TOOLS, SHELL_TOOLS, FileAccess, FileUse, Request, ToolCall
@@ -28,7 +30,7 @@ def read_call(state: State, branch: OpenBranch, request: Request, block: Block, 
     calls = state.calls
     if identity in calls and calls[identity].request_seq == request.seq:
         return
-    name, raw = block.name or "", block.input
+    name, raw = intern(block.name or ""), block.input
     call = calls[identity] = ToolCall(state.seq, branch.index, request.seq, state.offset, identity, name, at, len(raw))
     try:
         arguments = _decode_arguments(raw) if name in _UNDERSTOOD else _NO_ARGUMENTS

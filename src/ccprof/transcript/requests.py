@@ -1,5 +1,6 @@
 """A request as one line describes it, and which of several lines' usage to keep."""
 
+from sys import intern
 from typing import Literal
 
 import msgspec
@@ -21,12 +22,13 @@ def request_in(line: Line, message: Message, seq: int, branch: int, at: float) -
     read = usage.cache_read_input_tokens or 0
     written = usage.cache_creation_input_tokens or 0
     size = fresh + read + written
-    # By position, and all at once: this is a good part of a scan's time.
+    # By position, and all at once: this is a good part of a scan's time. Shared names save much of its memory.
     request = Request(
         seq, branch, message.id or line.uuid or f"{line.session_id}:{seq}", at, at, at, None,
-        message.model or "", line.version or "", line.git_branch or "", f"{line.effort}" if line.effort else "",
-        line.attribution_skill or "", [], size, size, fresh, usage.output_tokens or 0, read, written,
-        _written_for_an_hour(usage), finished, usage.speed == "fast", usage.inference_geo == "us", 0, 0, (), size,
+        intern(message.model or ""), intern(line.version or ""), intern(line.git_branch or ""),
+        intern(f"{line.effort}") if line.effort else "", line.attribution_skill or "", (),
+        size, size, fresh, usage.output_tokens or 0, read, written, _written_for_an_hour(usage),
+        finished, usage.speed == "fast", usage.inference_geo == "us", 0, 0, (), size,
     )  # fmt: skip
     if usage.server_tool_use is not None:
         request.web_searches = usage.server_tool_use.web_search_requests or 0

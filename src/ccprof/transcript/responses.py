@@ -118,7 +118,7 @@ def _read_block(state: State, line: Line, request: Request, block: Block, at: fl
         request.text_chars += len(text)
         request.text_size += size_of(text)
         if state.offset not in request.text_offsets:
-            request.text_offsets.append(state.offset)
+            request.text_offsets += (state.offset,)
     elif kind == "thinking" or kind == "redacted_thinking":
         request.thinking_blocks += 1
         if (size := len(block.thinking)) > _NULL_SIZE:
