@@ -5,6 +5,7 @@ from transcript_support import file_states, one_turn, select
 
 from ccprof.transcript import shell
 from ccprof.transcript.inputs import as_typed
+from ccprof.transcript.printing import printings
 from ccprof.transcript.reader import Reader
 from ccprof.transcript.resume import advance_to_rest, without_words
 
@@ -49,6 +50,7 @@ WITH_SECRETS = [
     'echo "$(echo "a; cat hunter2 b")"',
     "cat `find . -name hunter2 -print`",
     "cat <<< hunter2",
+    "cat notes.txt 2>/dev/null || echo hunter2",
     "sed -n -e 1p -e /hunter2/p notes.txt",
     "Get-Content notes.txt -Delimiter hunter2",
 ]
@@ -128,6 +130,28 @@ def test_a_file_that_the_output_complains_of_was_not_read(ccprof):
     assert wholes == {"a.py": True, "big.log": False}
 
 
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize(
+    ("command", "output", "files"),
+    [
+        ('cat a.py 2>/dev/null || echo "no such thing"', "no such thing", set()),
+        ("ls; cat a.py 2>/dev/null || echo 없음; cat b.py", "b.py\r\n없음\r\nx = 1", {"b.py"}),
+        ("cat a.py 2>/dev/null || echo none", 'x = "none"\nnone = 1', {"a.py"}),
+        ("cat a.py 2>/dev/null || true", "x = 1", {"a.py"}),
+        ("cat a.py 2>/dev/null || ls", "b.py", set()),
+        ('cat a.py 2>/dev/null || echo "not in $PWD"', "not in /shop", set()),
+        ("cat a.py || cat b.py", "x = 1", {"a.py"}),
+        ("make || (cat a.py); cat b.py", "x = 1", {"b.py"}),
+    ],
+)
+def test_of_two_alternatives_only_one_that_is_known_to_have_printed_is_read(ccprof, command, output, files, typed):
+    session = one_turn()
+    (session.shell_command if typed else session.bash)(command, output)
+    session.reply()
+    ccprof.save(session)
+    assert set(file_states(ccprof)) == files
+
+
 @pytest.mark.parametrize(
     "piece",
     ["\n", " ", "<<a", "a", "$(", "(", '\\"', "A=1 ", "cd a;", "<command-args>", "<ide_selection></ide_selection>"],
@@ -135,7 +159,7 @@ def test_a_file_that_the_output_complains_of_was_not_read(ccprof):
 def test_long_repetitive_text_is_read_in_one_pass(piece):
     """A pattern that backtracks takes minutes to hours on these."""
     text = piece * 100_000
-    assert [use.path for use in shell.printed_files(f"cat a; x <<{text} sleep 1", "/")] == ["/a"]
+    assert [use.path for use, _ in printings(f"cat a; x <<{text} sleep 1", "/")] == ["/a"]
     assert not shell.sleeps(f"{text}x sleep 1")
     assert len(shell.script(text)) <= 40
     assert as_typed(f"<command-name>/x</command-name>{text}").startswith("/x")

@@ -8,6 +8,7 @@ from ccprof.model import AGENT_TOOLS, EDIT_TOOLS, SHELL_TOOLS, FileAccess, FileU
 from ccprof.transcript import shell
 from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.paths import LONGEST_PATH, absolute
+from ccprof.transcript.printing import printings
 from ccprof.transcript.records import Arguments, Block, Line
 from ccprof.transcript.state import OpenBranch, State
 
@@ -41,7 +42,7 @@ def read_call(state: State, branch: OpenBranch, request: Request, block: Block, 
         command = arguments.command
         call.subject = shell.program(command)
         if shell.may_print_or_sleep(command):
-            call.files = shell.printed_files(command, line.cwd or "")
+            state.printings[call.seq, identity] = printings(command, line.cwd or "")
             call.waits = shell.sleeps(command)
     elif name in _FILE_TOOLS:
         path = arguments.file_path or arguments.notebook_path

@@ -3,9 +3,9 @@
 import re
 
 from ccprof.model import AdditionKind, TurnKind
-from ccprof.transcript import shell
+from ccprof.transcript.printing import printings, really_printed
 from ccprof.transcript.records import Block, Line, Origin
-from ccprof.transcript.results import read_result, really_printed
+from ccprof.transcript.results import read_result
 from ccprof.transcript.state import OpenBranch, State, size_of
 
 _TAG = re.compile(r"\s*<([a-z_-]+)>")
@@ -147,10 +147,10 @@ def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list
     elif kind == "notification":
         addition.subject = task_id(text)
     elif kind == "shell":
-        state.shell_files = shell.printed_files(as_typed(text)[1:], line.cwd or "")
+        state.typed_printings = printings(as_typed(text)[1:], line.cwd or "")
     elif kind == "command_output" and text.startswith("<bash-stdout>"):
-        addition.files = really_printed(state.shell_files, text.encode())
-        state.shell_files = ()
+        addition.files = really_printed(state.typed_printings, text.encode())
+        state.typed_printings = []
     elif kind == "command_output" and branch.turn.kind == "command":
         thread.awaiting = False
     return branch

@@ -20,7 +20,7 @@ from ccprof.transcript.layout import identify, meta_file, openable
 from ccprof.transcript.records import AgentMeta
 
 # Raise it when a change to this package alters what is read: surviving transcripts are then read again.
-READER_VERSION = 1
+READER_VERSION = 2
 LINE_LIMIT = 128 * 1024 * 1024
 _CHUNK = 4 * 1024 * 1024
 _BUFFER = 256 * 1024

@@ -1,6 +1,5 @@
 """Tool results, which complete their calls."""
 
-import re
 from bisect import bisect_left
 from contextlib import suppress
 from operator import attrgetter
@@ -11,9 +10,9 @@ import msgspec
 
 from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, FileUse, Request, ToolCall
 from ccprof.transcript.decode import REFUSALS
+from ccprof.transcript.printing import really_printed
 from ccprof.transcript.records import Block, FileExtent, Line, Outcome, Part
 from ccprof.transcript.state import OpenBranch, State
-from ccprof.units import base_name
 
 _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
     "user_temporary": "asked",
@@ -23,8 +22,6 @@ _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
 _REPORTING = frozenset({"Read", *AGENT_TOOLS, "WebSearch", "Glob", "WebFetch"})  # whose outcome says more
 _QUOTE = ord('"')
 _REFUSAL = b"\"The user doesn't want to"
-_NOT_PRINTED = re.compile(rb": (?:No such file|Is a directory|Permission denied)")
-_WORDS = re.compile(rb"""[^\s/\\'"]+""")
 _decode_parts = msgspec.json.Decoder(list[Part]).decode
 _LONGEST_RUN_S = 30 * 86_400
 
@@ -60,9 +57,9 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
         call.files = ()
     elif call.name in SHELL_TOOLS:
         if type(outcome) is Outcome and outcome.background_task_id is not None:
-            call.background, call.files = True, ()
-        elif call.files:
-            call.files = really_printed(call.files, text)
+            call.background = True
+        elif expected := state.printings.pop((call.seq, call.id), None):
+            call.files = really_printed(expected, text)
     elif call.name in _REPORTING and type(outcome) is Outcome:
         _read_outcome(branch, call, outcome)
 
@@ -84,19 +81,6 @@ def _unescaped(state: State, text: bytes) -> bytes:
         with suppress(*REFUSALS):
             return msgspec.json.encode(msgspec.json.decode(text))
     return text
-
-
-def really_printed(files: tuple[FileUse, ...], output: bytes) -> tuple[FileUse, ...]:
-    """Leave out what the output shows to be missing: a later command can hide the exit status."""
-    if output.startswith((b'""', b'"(Bash completed with no output)', b"<bash-stdout></")):
-        return ()
-    if output.startswith((b'"<persisted-output>', b"<bash-stdout><persisted-output>")):  # only a preview
-        return tuple(FileUse(use.path, use.how, partial=True) for use in files)
-    complaints = [output[max(found.start() - 300, 0) : found.start()] for found in _NOT_PRINTED.finditer(output)]
-    if not complaints:
-        return files
-    missing = {word for complaint in complaints for word in _WORDS.findall(complaint.rpartition(b": ")[2])}
-    return tuple(use for use in files if not missing.issuperset(_WORDS.findall(base_name(use.path).encode())))
 
 
 def _read_outcome(branch: OpenBranch, call: ToolCall, outcome: Outcome) -> None:

@@ -1,11 +1,9 @@
-"""What a shell command runs and which files it prints, from its words alone."""
+"""What a shell command runs, from its words alone."""
 
 import re
 from functools import lru_cache
 
-from ccprof.model import FileUse
-from ccprof.transcript.paths import LONGEST_PATH, absolute
-from ccprof.transcript.shell_words import BLANK, WORD, pipelines, unquoted
+from ccprof.transcript.shell_words import BLANK, WORD, pipelines
 
 # A value is skipped only if its end is certain. Otherwise a piece of it would pass for the program.
 _EXPANSION = r"""\$\([^()"'`]*+\)|\$\{[^{}"'`]*+\}|\$(?![({'])"""
@@ -34,17 +32,9 @@ _BEFORE_SCRIPT = re.compile(
     re.DOTALL,
 )
 _SLEEPS = re.compile(r"(?:^|[;&\n(]|\bdo\b)[ \t]*+(?:Start-S|s)leep\s")
-
-_PRINTERS = frozenset({"cat", "head", "tail", "sed", "Get-Content", "get-content"})
 _MAY_PRINT_OR_SLEEP = re.compile(
     r"\n[ \t]*+(?:(?:cat|head|tail|sed -n|[Gg]et-[Cc]ontent) (?![<>])|(?:do[ \t]++)?(?:Start-S|s)leep\s)"
 )
-_UNKNOWABLE = re.compile(r"[$*?`{\n]|://|^~|^/dev/|^/proc/")
-_LINE_RANGE = re.compile(r"(\d{1,9})(?:,(\d{1,9}|\$))?p")
-_COUNT_OPTIONS = frozenset({"-n", "--lines", "-totalcount", "-head", "-first"})
-_VALUE_OPTIONS = frozenset({"-n", "--lines", "-c", "--bytes", "-s", "--pid"})  # of head and tail
-_SED_SCRIPT_OPTIONS = frozenset({"-e", "--expression", "-f", "--file"})
-_GET_CONTENT_SWITCHES = frozenset({"-path", "-literalpath", "-raw", "-force", "-wait"})  # any other takes a value
 
 
 def program(command: str) -> str:
@@ -86,89 +76,7 @@ def sleeps(command: str) -> bool:
     return "leep " in command and _SLEEPS.search(command) is not None
 
 
-def printed_files(command: str, cwd: str) -> tuple[FileUse, ...]:
-    """The files whose text a command plainly prints. Anything that needs the shell to tell is left out."""
-    printed: list[FileUse] = []
-    folder: str | None = cwd
-    outer_folders = []
-    for pipeline in pipelines(command):
-        first = pipeline[0]
-        if first[0] == "(":
-            outer_folders.append(folder)
-        elif first[0] == ")" and outer_folders:
-            folder = outer_folders.pop()
-        elif first[0] in ("cd", "pushd", "popd", "Set-Location"):
-            folder = _resolved(first[1], folder) if len(first) > 1 and first[1] != "-" else None
-        elif first[0] in _PRINTERS and all(_passes_text_on(stage) for stage in pipeline):
-            printed += _printed_by(first, folder, filtered=len(pipeline) > 1)
-    return tuple(printed)
-
-
 def may_print_or_sleep(command: str) -> bool:
     """A quick look that spares most commands from being split into words."""
     statements = command.replace(";", "\n").replace("&", "\n").replace("(", "\n")  # one character is found quickest
     return _MAY_PRINT_OR_SLEEP.search("\n" + statements) is not None
-
-
-def _passes_text_on(stage: list[str]) -> bool:
-    if any(word in (">", ">>", "1>", "1>>", "&>", "&>>", "<<", "<<<") for word in stage):
-        return False
-    if stage[0] == "sed":
-        return "-n" in stage and not any(word.startswith(("-i", "--in-place")) for word in stage)
-    return stage[0] in _PRINTERS or stage[0] == "Select-Object"
-
-
-def _printed_by(stage: list[str], folder: str | None, filtered: bool) -> list[FileUse]:
-    options, names = _arguments(stage)
-    first: int | None = None
-    last: int | None = None
-    if stage[0] == "sed":
-        scripts = [value for option, value in options if option in _SED_SCRIPT_OPTIONS]
-        if not scripts:
-            scripts, names = names[:1], names[1:]
-        if len(scripts) == 1 and (lines := _LINE_RANGE.fullmatch(unquoted(scripts[0]))):
-            first, last = int(lines[1]), None if lines[2] == "$" else int(lines[2] or lines[1])
-    elif stage[0] != "tail":
-        count = next((value for option, value in options if option in _COUNT_OPTIONS), "")
-        if count.isdecimal() and len(count) < 10:
-            first, last = 1, int(count)
-    cut = any(option in ("-tail", "-last") for option, _ in options)
-    partial = filtered or cut or first is not None or stage[0] in ("head", "tail", "sed")
-    if filtered:
-        first = last = None
-    paths = [_resolved(name, folder) for name in names]
-    return [FileUse(path, "shell", first, last, None, partial) for path in paths if path]
-
-
-def _arguments(stage: list[str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """A printer's options that take a value, and its other words."""
-    options = []
-    names = []
-    words = iter(stage[1:])
-    for word in words:
-        if word[-1] == ">":
-            next(words, None)
-        elif word[0] == "-" and _takes_value(stage[0], word.lower()):
-            options.append((word.lower(), next(words, "")))
-        elif word[0] == "-" and word.lstrip("-n").isdecimal():
-            options.append(("-n", word.lstrip("-n")))
-        elif word[0] not in "-+<" and ">&" not in word:
-            names.append(word)
-    return options, names
-
-
-def _takes_value(printer: str, option: str) -> bool:
-    if printer == "sed":
-        return option in _SED_SCRIPT_OPTIONS
-    if printer in ("head", "tail"):
-        return option in _VALUE_OPTIONS
-    return printer != "cat" and option not in _GET_CONTENT_SWITCHES
-
-
-def _resolved(word: str, folder: str | None) -> str | None:
-    name = unquoted(word)
-    if not name or len(name) + len(folder or "") > LONGEST_PATH or _UNKNOWABLE.search(name):
-        return None
-    if folder:
-        return absolute(name, folder)
-    return absolute(name) if name.startswith("/") or name[1:2] == ":" else None

@@ -12,11 +12,13 @@ _WHOLE_WORD = re.compile(WORD, re.DOTALL)
 _HEREDOC = re.compile(r"""(?<!<)<<(?!<)-?[ \t]*+('[^']*+'|"[^"]*+"|[^\s;&|<>()]*+)""")
 _HERE_STRING = re.compile(r"""@['"]\r?\n""")  # PowerShell's
 _QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\([ ()'"&])""")
-_SEPARATORS = frozenset({"&&", "||", ";", "\n", "&", "(", ")"})
+ALTERNATIVE = "||"
+_STANDING_ALONE = frozenset({ALTERNATIVE, "(", ")"})
+_SEPARATORS = _STANDING_ALONE | {"&&", ";", "\n", "&"}
 
 
 def pipelines(command: str) -> Iterator[Pipeline]:
-    """A bracket around a subshell comes as a pipeline of its own."""
+    """A bracket around a subshell, or an `||`, comes as a pipeline of its own."""
     if "<<" in command:
         command = _without_heredocs(command)
     if "@" in command:
@@ -26,7 +28,7 @@ def pipelines(command: str) -> Iterator[Pipeline]:
         if token in _SEPARATORS:
             if all(pipeline):
                 yield pipeline
-            if token in "()":
+            if token in _STANDING_ALONE:
                 yield [[token]]
             pipeline = [[]]
         elif token == "|":

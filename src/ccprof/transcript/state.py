@@ -5,7 +5,6 @@ import math
 from ccprof.model import (
     Addition,
     AdditionKind,
-    FileUse,
     Mark,
     MarkKind,
     Request,
@@ -16,6 +15,7 @@ from ccprof.model import (
     Turn,
     TurnKind,
 )
+from ccprof.transcript.printing import Printing
 from ccprof.transcript.records import Line
 
 
@@ -81,7 +81,8 @@ class State:
         self.sent_at: dict[str, float] = {}
         self.started_at: dict[str, float] = {}
         self.numbers: dict[int, int] = {}  # the hash of an input or result -> its number
-        self.shell_files: tuple[FileUse, ...] = ()  # of a `!` command whose output is still to come
+        self.printings: dict[tuple[int, str], list[Printing]] = {}  # of calls that await output, by `seq` and id
+        self.typed_printings: list[Printing] = []  # and of a `!` command
         self.side_calls: dict[OpenBranch, tuple[str, float]] = {}  # the model and time of each one sent
 
     def thread(self, kind: ThreadKind, agent: str) -> OpenThread:
