@@ -3,13 +3,13 @@
 import msgspec
 
 from ccprof.model import AdditionKind, FileAccess, FileUse, HookRun, ThreadKind, mcp_server
-from ccprof.transcript import shell
 from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.inputs import is_from_a_person, kind_by_tag, task_id, text_and_images
 from ccprof.transcript.paths import absolute
 from ccprof.transcript.records import Attachment, FileExtent, Line, Message, NamedFile, Outcome
 from ccprof.transcript.requests import request_in
 from ccprof.transcript.results import take_extent
+from ccprof.transcript.shell import programs
 from ccprof.transcript.state import OpenBranch, State, size_of
 
 _FILE_TEXT: dict[str, FileAccess] = {
@@ -40,7 +40,7 @@ def read_attachment(state: State, branch: OpenBranch, line: Line, at: float) -> 
     kind, thread = attachment.type, branch.thread.model
     if kind in _HOOK_RUNS:
         duration = None if attachment.duration_ms is None else attachment.duration_ms / 1000
-        name, event = shell.script(attachment.command or ""), attachment.hook_event or ""
+        name, event = programs.script(attachment.command or ""), attachment.hook_event or ""
         thread.hooks.append(HookRun(branch.index, at, event, name, duration, attachment.toolUseID or ""))
     elif kind == "queued_command":
         _read_queued(state, branch, attachment, at)

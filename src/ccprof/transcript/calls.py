@@ -5,11 +5,11 @@ from sys import intern
 import msgspec
 
 from ccprof.model import AGENT_TOOLS, EDIT_TOOLS, SHELL_TOOLS, FileAccess, FileUse, Request, ToolCall
-from ccprof.transcript import shell
 from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.paths import LONGEST_PATH, absolute
-from ccprof.transcript.printing import printings
 from ccprof.transcript.records import Arguments, Block, Line
+from ccprof.transcript.shell import programs
+from ccprof.transcript.shell.printing import printings
 from ccprof.transcript.state import OpenBranch, State
 
 _FILE_TOOLS: dict[str, FileAccess] = {
@@ -40,10 +40,10 @@ def read_call(state: State, branch: OpenBranch, request: Request, block: Block, 
     command = ""  # a shell call stays the same when only its description changes
     if name in SHELL_TOOLS:
         command = arguments.command
-        call.subject = shell.program(command)
-        if shell.may_print_or_sleep(command):
+        call.subject = programs.program(command)
+        if programs.may_print_or_sleep(command):
             state.printings[call.seq, identity] = printings(command, line.cwd or "")
-            call.waits = shell.sleeps(command)
+            call.waits = programs.sleeps(command)
     elif name in _FILE_TOOLS:
         path = arguments.file_path or arguments.notebook_path
         if path and len(path) <= LONGEST_PATH:

@@ -3,8 +3,8 @@
 from itertools import islice
 
 from ccprof.model import Compaction, HookRun, Thread
-from ccprof.transcript import shell
 from ccprof.transcript.records import CompactMetadata, Line, MicrocompactMetadata, Progress
+from ccprof.transcript.shell import programs
 from ccprof.transcript.state import OpenBranch, State
 
 _QUIET_S = 60.0  # a running command reports every few seconds
@@ -20,7 +20,7 @@ def read_system(state: State, branch: OpenBranch, line: Line, at: float) -> Open
         turn.ended_at = max(turn.ended_at, at)
         for hook in line.hook_infos or ():
             duration = None if hook.duration_ms is None else hook.duration_ms / 1000
-            thread.hooks.append(HookRun(branch.index, at, "Stop", shell.script(hook.command or ""), duration))
+            thread.hooks.append(HookRun(branch.index, at, "Stop", programs.script(hook.command or ""), duration))
     elif kind == "api_error":
         state.mark(branch, line, at, "retry").wait_s = (line.retry_in_ms or 0) / 1000
         turn.ended_at = max(turn.ended_at, at)

@@ -3,9 +3,9 @@
 import re
 
 from ccprof.model import AdditionKind, TurnKind
-from ccprof.transcript.printing import printings, really_printed
 from ccprof.transcript.records import Block, Line, Origin
 from ccprof.transcript.results import read_result
+from ccprof.transcript.shell.printing import printings, really_printed
 from ccprof.transcript.state import OpenBranch, State, size_of
 
 _TAG = re.compile(r"\s*<([a-z_-]+)>")
@@ -149,11 +149,15 @@ def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list
     elif kind == "shell":
         state.typed_printings = printings(as_typed(text)[1:], line.cwd or "")
     elif kind == "command_output" and text.startswith("<bash-stdout>"):
-        addition.files = really_printed(state.typed_printings, text.encode())
+        addition.files = really_printed(state.typed_printings, _typed_output(text))
         state.typed_printings = []
     elif kind == "command_output" and branch.turn.kind == "command":
         thread.awaiting = False
     return branch
+
+
+def _typed_output(text: str) -> str:
+    return f"{_inside(text, 'bash-stdout')}\n{_inside(text, 'bash-stderr')}".strip()
 
 
 def _starts_work(branch: OpenBranch, kind: AdditionKind, text: str, at: float) -> bool:

@@ -10,8 +10,8 @@ import msgspec
 
 from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, FileUse, Request, ToolCall
 from ccprof.transcript.decode import REFUSALS
-from ccprof.transcript.printing import really_printed
 from ccprof.transcript.records import Block, FileExtent, Line, Outcome, Part
+from ccprof.transcript.shell.printing import really_printed
 from ccprof.transcript.state import OpenBranch, State
 
 _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
@@ -59,7 +59,7 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
         if type(outcome) is Outcome and outcome.background_task_id is not None:
             call.background = True
         elif expected := state.printings.pop((call.seq, call.id), None):
-            call.files = really_printed(expected, text)
+            call.files = really_printed(expected, _decoded(text))
     elif call.name in _REPORTING and type(outcome) is Outcome:
         _read_outcome(branch, call, outcome)
 
@@ -81,6 +81,13 @@ def _unescaped(state: State, text: bytes) -> bytes:
         with suppress(*REFUSALS):
             return msgspec.json.encode(msgspec.json.decode(text))
     return text
+
+
+def _decoded(text: bytes) -> str:
+    try:
+        return msgspec.json.decode(text.decode(errors="replace"), type=str)
+    except REFUSALS:
+        return ""
 
 
 def _read_outcome(branch: OpenBranch, call: ToolCall, outcome: Outcome) -> None:

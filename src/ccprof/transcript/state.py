@@ -15,8 +15,8 @@ from ccprof.model import (
     Turn,
     TurnKind,
 )
-from ccprof.transcript.printing import Printing
 from ccprof.transcript.records import Line
+from ccprof.transcript.shell.printing import Printing
 
 
 class OpenThread:

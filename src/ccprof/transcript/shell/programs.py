@@ -2,8 +2,9 @@
 
 import re
 from functools import lru_cache
+from itertools import groupby
 
-from ccprof.transcript.shell_words import BLANK, WORD, pipelines
+from ccprof.transcript.shell.words import BLANK, OPERATORS, WORD, tokens
 
 # A value is skipped only if its end is certain. Otherwise a piece of it would pass for the program.
 _EXPANSION = r"""\$\([^()"'`]*+\)|\$\{[^{}"'`]*+\}|\$(?![({'])"""
@@ -33,7 +34,7 @@ _BEFORE_SCRIPT = re.compile(
 )
 _SLEEPS = re.compile(r"(?:^|[;&\n(]|\bdo\b)[ \t]*+(?:Start-S|s)leep\s")
 _MAY_PRINT_OR_SLEEP = re.compile(
-    r"\n[ \t]*+(?:(?:cat|head|tail|sed -n|[Gg]et-[Cc]ontent) (?![<>])|(?:do[ \t]++)?(?:Start-S|s)leep\s)"
+    r"\n[ \t]*+(?:(?:cat|head|tail|sed -ne?|[Gg]et-[Cc]ontent) (?!<<|>)|(?:do[ \t]++)?(?:Start-S|s)leep\s)"
 )
 
 
@@ -56,12 +57,11 @@ def program(command: str) -> str:
 @lru_cache(maxsize=256)
 def script(command: str) -> str:
     """A hook's name: the script that it runs, else its program."""
-    for pipeline in pipelines(command):
-        for stage in pipeline:
-            names = (_last_part(word) for word in stage if not _BEFORE_SCRIPT.fullmatch(word))
-            name = next((name for name in names if not _BEFORE_SCRIPT.fullmatch(name)), "")
-            if _SCRIPT.fullmatch(name):
-                return name
+    for _, stage in groupby(tokens(command), OPERATORS.__contains__):
+        names = (_last_part(word) for word in stage if not _BEFORE_SCRIPT.fullmatch(word))
+        name = next((name for name in names if not _BEFORE_SCRIPT.fullmatch(name)), "")
+        if _SCRIPT.fullmatch(name):
+            return name
     return program(command)
 
 

@@ -1,46 +1,51 @@
-"""Split a shell command into pipelines of words. Where the quoting is in doubt it stops, so data is never a word."""
+"""Split a shell command into words and operators. Where the quoting is in doubt it stops, so data is never a word."""
 
 import re
-from collections.abc import Iterator
-
-Pipeline = list[list[str]]  # the words of each stage
 
 BLANK = r" \t\n\r\f\v"  # in a set of characters, several times quicker than \s
 WORD = rf"""(?:[^{BLANK};&|<>()'"\\]++|"(?:[^"\\]++|\\.)*+"|'[^']*+'|\\.)++"""
+OPERATORS = frozenset({"&&", "||", ";", "\n", "&", "|", "(", ")"})
+UNREAD = "$..."  # stands for the rest of a command, from the statement at which splitting stopped
 _TOKEN = re.compile(rf"""\#[^\n]*|\$\([^()]*+\)|&&|\|\||\d?>&\d|[\d&]?>>?|<+|[;&|\n()]|{WORD}|['"].*""", re.DOTALL)
 _WHOLE_WORD = re.compile(WORD, re.DOTALL)
 _HEREDOC = re.compile(r"""(?<!<)<<(?!<)-?[ \t]*+('[^']*+'|"[^"]*+"|[^\s;&|<>()]*+)""")
-_HERE_STRING = re.compile(r"""@['"]\r?\n""")  # PowerShell's
-_QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\([ ()'"&])""")
-ALTERNATIVE = "||"
-_STANDING_ALONE = frozenset({ALTERNATIVE, "(", ")"})
-_SEPARATORS = _STANDING_ALONE | {"&&", ";", "\n", "&"}
+_HERE_STRING = re.compile(r"""@['"]\r?\n.*""", re.DOTALL)  # PowerShell's
+_MAY_BE_LEFT_OPEN = re.compile(r"""['"$`]""")
+# Before anything else, a backslash is taken for Windows' separator.
+_QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\([ ()'"&$\]]|\[(?=[^\]]{0,99}\\\]))""")
+_EXPANDS = re.compile(r"[$`*?{]|^~|\[\w-\w")
 
 
-def pipelines(command: str) -> Iterator[Pipeline]:
-    """A bracket around a subshell, or an `||`, comes as a pipeline of its own."""
+def tokens(command: str) -> list[str]:
     if "<<" in command:
         command = _without_heredocs(command)
     if "@" in command:
-        command = _HERE_STRING.split(command, maxsplit=1)[0]
-    pipeline: Pipeline = [[]]
-    for token in [*_TOKEN.findall(command.replace("\\\n", " ")), ";"]:
-        if token in _SEPARATORS:
-            if all(pipeline):
-                yield pipeline
-            if token in _STANDING_ALONE:
-                yield [[token]]
-            pipeline = [[]]
-        elif token == "|":
-            pipeline.append([])
-        elif token[0] != "#":
-            if not token.isalnum() and _is_left_open(token):
-                return
-            pipeline[-1].append(token)
+        command = _HERE_STRING.sub('"', command)
+    found: list[str] = []
+    for token in _TOKEN.findall(command.replace("\\\n", " ")):
+        if token[0] == "#":
+            continue
+        if _MAY_BE_LEFT_OPEN.search(token) and _is_left_open(token):
+            while found and found[-1] not in OPERATORS:
+                found.pop()
+            return [*found, UNREAD]
+        found.append(token)
+    return found
 
 
 def unquoted(word: str) -> str:
     return _QUOTING.sub(lambda found: found[1] or found[2] or found[3] or "", word)
+
+
+def literal(word: str) -> str | None:
+    """A word as the program gets it. None if that depends on a variable, a wildcard or another command."""
+    if _EXPANDS.search(word) and _EXPANDS.search(_QUOTING.sub(_still_expanding, word)):
+        return None
+    return unquoted(word)
+
+
+def _still_expanding(quoted: re.Match[str]) -> str:
+    return "$" if quoted[2] and ("$" in quoted[2] or "`" in quoted[2]) else "_"
 
 
 def _is_left_open(token: str) -> bool:
