@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from web_support import get, serve  # noqa: F401
 
+from ccprof import units
 from ccprof.analysis.steps import steps
 from ccprof.analysis.trigger import predicted_trigger
 from ccprof.environment.hook_records import archive_file, note_compaction
@@ -115,6 +116,7 @@ def test_cost_is_the_summary_and_the_next_write(ccprof, recorded):
     assert drop["rewrite_cost_usd"] == pytest.approx(drop["next_cache_write_tokens"] * 8 / 1e6)
     assert drop["cost_usd"] == pytest.approx(drop["summary_cost_usd"] + drop["rewrite_cost_usd"])
     assert (drop["duration_s"], drop["reread_files"]) == (70, ["/home/demo/shop/cart.py"])
+    assert f" {units.tokens(drop['next_cache_write_tokens'])}  70 s" in ccprof.run("compactions").out
 
 
 def test_only_the_current_window_counts(ccprof):

@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from datetime import timedelta
 
 import pytest
 
@@ -209,3 +210,15 @@ def test_a_manual_compaction_right_after_a_rewind_leaves_out_the_rewound_files(c
     session.compact("manual", preserve=False)
     ccprof.save(session)
     assert states(ccprof.json("files")) == {"kept.py": "stale"}
+
+
+def test_the_model_filter_chooses_among_sessions(ccprof):
+    older = SessionWriter(session_id="older", model="claude-sonnet-5-6")
+    newer = SessionWriter(session_id="newer", now=older.now + timedelta(days=1))
+    for session in (older, newer):
+        session.prompt()
+        session.read(f"{session.session_id}.py")
+    ccprof.save(older, newer)
+    assert states(ccprof.json("files")) == {"newer.py": "read"}
+    assert states(ccprof.json("files", "--model", "sonnet")) == {"older.py": "read"}
+    assert states(ccprof.json("files", "--model", "haiku")) == {}

@@ -55,6 +55,17 @@ def test_inline_subagents_are_threads_of_their_own(ccprof, hangs_from_call):
     assert file_states(ccprof) == {}
 
 
+def test_an_inline_subagent_has_the_type_of_the_call_that_was_running(ccprof):
+    session, agent = delegating()
+    for line in agent.lines:
+        del line["agentId"]
+    del session.lines[2]["toolUseResult"]
+    session.lines[2:2] = agent.lines
+    ccprof.save(session)
+    rows = ccprof.json("usage", "--by", "agent")["rows"]
+    assert {row["key"]: row["output_tokens"] for row in rows} == {"(main)": 3, agent.agent_type: 30}
+
+
 @pytest.mark.parametrize("has_own_file", [False, True])
 def test_responses_inside_progress_lines_count_once(ccprof, has_own_file):
     session, agent = delegating()

@@ -87,17 +87,20 @@ def _totals(report: CompactionsReport) -> str:
 
 
 def _drops(report: CompactionsReport) -> list[Block]:
-    """Other drops are only counted, unless every row was asked for or there is one session."""
+    """Other drops and cache writes are listed only if every row was asked for, or there is one session."""
     lists_all = report.session is not None or not report.rows_left_out
     rows = [row for row in report.drops if lists_all or row.kind == "compaction"]
     columns = [
         Column("turn", "left"),
         Column("day", "left", optional=True),
         Column("cause", "left"),
-        *map(Column, ("from", "to", "took", "cost")),
+        *map(Column, ("from", "to", "write") if lists_all else ("from", "to")),
+        *map(Column, ("took", "cost")),
         Column("culprit", "left", cut="end"),
     ]
-    blocks: list[Block] = [Table(columns, [_drop_cells(row) for row in rows])] if rows else []
+    blocks: list[Block] = [Table(columns, [_drop_cells(row, lists_all) for row in rows])] if rows else []
+    if rows and lists_all:
+        blocks.append(Paragraph("Write is what the next request wrote to the prompt cache.", "dim", tight=True))
     if report.session is not None:
         blocks += [Paragraph(_reread_text(row), "dim", tight=True) for row in rows if row.reread_files]
     if lists_all:
@@ -115,9 +118,11 @@ def _drops(report: CompactionsReport) -> list[Block]:
     return blocks
 
 
-def _drop_cells(row: DropRow) -> list[Cell]:
+def _drop_cells(row: DropRow, with_write: bool) -> list[Cell]:
     place = [units.turn_name(row.session, row.turn), f"{row.at:%m-%d}"]
     sizes = [units.tokens(row.before_tokens), units.tokens(row.after_tokens)]
+    if with_write:
+        sizes.append(units.tokens(row.next_cache_write_tokens))
     if row.marker_kind != "compaction":
         return [Span(text, "dim") for text in (*place, f"({row.kind})", *sizes, "", "", row.reason or "")]
     culprit = "in a subagent" if row.agent else ""

@@ -117,6 +117,11 @@ def _read_directly(path: str, turn: int | None) -> OpenSession:
 
 def _likeliest(history: History) -> str | None:
     candidates = [source for source in history.sources if source.kind == "main" and source.last_at]
+    if history.query.model:
+        from ccprof.reports.usage import usage_in
+
+        using_it = {source.session for source, _ in usage_in(history)}
+        candidates = [source for source in candidates if source.session in using_it]
     running = os.environ.get("CLAUDE_CODE_SESSION_ID")
     if running and (session := match_session(running, (source.session for source in candidates))):
         return session
