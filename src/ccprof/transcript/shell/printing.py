@@ -32,14 +32,14 @@ def printings(command: str, cwd: str) -> list[Printing]:
     found = []
     folders: dict[int, str | None] = {0: cwd}  # by subshell
     for position, step in enumerate(steps):
-        folder = folders.get(step.subshell, folders[0])
-        if step.program in PRINTERS and step.joiner != "||":
+        program, folder = step.program, folders.get(step.subshell, folders[0])
+        if program in PRINTERS and step.joiner != "||":
             uses = printed_by(step.stages, folder)
             if uses and (gaps := gaps_without(steps, position, len(uses) == 1)) is not None:
                 found += [Printing(use, gaps) for use in uses if use]
-        elif step.program in _CHANGING_FOLDER:
+        elif program in _CHANGING_FOLDER:
             folders[step.subshell] = _folder_after(step, steps[position + 1 : position + 2], folder)
-        elif step.program in BLOCK_OPENERS and not _CHANGING_FOLDER.isdisjoint(step.stages[0]):
+        elif program in BLOCK_OPENERS and not _CHANGING_FOLDER.isdisjoint(step.stages[0]):
             folders[step.subshell] = None
     return found
 

@@ -1,7 +1,8 @@
 """A command as a flat run of pipelines. What stands in a loop, a condition or a substitution is not looked into."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ccprof.transcript.shell.words import OPERATORS, UNREAD, tokens
 
@@ -18,7 +19,7 @@ _HIDING_ERRORS = frozenset({"2>", "2>>", "&>", "&>>", "SilentlyContinue", "Ignor
 _MOST_STEPS = 500  # each is compared with those around it
 
 
-class Step(NamedTuple):
+class Step(Struct):
     joiner: str  # "&&" or "||" if it runs only when what is before it succeeds, or fails
     stages: list[Stage]
     subshell: int = 0  # the same for the steps of one subshell, whose `cd` ends with it

@@ -13,6 +13,7 @@ _HERE_STRING = re.compile(r"""@['"]\r?\n.*""", re.DOTALL)  # PowerShell's
 _MAY_BE_LEFT_OPEN = re.compile(r"""['"$`]""")
 # Before anything else, a backslash is taken for Windows' separator.
 _QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\([ ()'"&$\]]|\[(?=[^\]]{0,99}\\\]))""")
+_PLAIN = re.compile(r"[A-Za-z0-9_./=-]++")
 _EXPANDS = re.compile(r"[$`*?{]|^~|\[\w-\w")
 
 
@@ -21,16 +22,18 @@ def tokens(command: str) -> list[str]:
         command = _without_heredocs(command)
     if "@" in command:
         command = _HERE_STRING.sub('"', command)
-    found: list[str] = []
-    for token in _TOKEN.findall(command.replace("\\\n", " ")):
-        if token[0] == "#":
-            continue
-        if _MAY_BE_LEFT_OPEN.search(token) and _is_left_open(token):
-            while found and found[-1] not in OPERATORS:
-                found.pop()
-            return [*found, UNREAD]
-        found.append(token)
-    return found
+    found: list[str] = _TOKEN.findall(command.replace("\\\n", " "))
+    if "#" in command:
+        found = [token for token in found if token[0] != "#"]
+    # Any other quote that is left open makes the rest of the command one token.
+    suspects = found if "$" in command or "`" in command else found[-1:]
+    left_open = next(filter(_is_left_open, filter(_MAY_BE_LEFT_OPEN.search, suspects)), None)
+    if left_open is None:
+        return found
+    del found[found.index(left_open) :]
+    while found and found[-1] not in OPERATORS:
+        found.pop()
+    return [*found, UNREAD]
 
 
 def unquoted(word: str) -> str:
@@ -39,6 +42,8 @@ def unquoted(word: str) -> str:
 
 def literal(word: str) -> str | None:
     """A word as the program gets it. None if that depends on a variable, a wildcard or another command."""
+    if _PLAIN.fullmatch(word):
+        return word
     if _EXPANDS.search(word) and _EXPANDS.search(_QUOTING.sub(_still_expanding, word)):
         return None
     return unquoted(word)
