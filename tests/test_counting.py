@@ -3,7 +3,7 @@
 import copy
 
 import pytest
-from transcript_support import counts, one_turn, put, select, totals
+from transcript_support import counts, file_states, one_turn, put, select, totals
 
 from ccprof.transcript.writer import SessionWriter, ToolCall, bash_call
 
@@ -156,6 +156,28 @@ def test_history_written_again_in_one_file_counts_once(ccprof):
     assert totals(ccprof) == (2, 101)
     assert [(row["turns"], row["compactions"]) for row in ccprof.json("sessions")["rows"]] == [(1, 1)]
     assert ccprof.json("doctor")["repeated_lines"] == len(session.lines) // 2
+
+
+@pytest.mark.parametrize(("goes_on_from", "files"), [(-1, {"a.py": "read", "b.py": "stale"}), (3, {"a.py": "read"})])
+def test_history_written_again_under_new_uuids_counts_once_and_stays_in_context(ccprof, goes_on_from, files):
+    session = SessionWriter()
+    for name in ("a.py", "b.py"):
+        session.prompt()
+        session.read(name)
+        session.reply()
+    copies = copy.deepcopy(session.lines)
+    copies[7]["parentUuid"] = copies[4]["uuid"]
+    del copies[5:7]  # a copy can lose calls
+    for line in copies:
+        line["uuid"] += "-again"
+        line["parentUuid"] = line["parentUuid"] and line["parentUuid"] + "-again"
+    session.prompt()
+    session.lines[-1]["parentUuid"] = copies[goes_on_from]["uuid"]
+    session.lines[-1:-1] = copies
+    session.reply()
+    ccprof.save(session)
+    assert [(row["turns"], row["requests"]) for row in ccprof.json("sessions")["rows"]] == [(3, 5)]
+    assert file_states(ccprof) == files
 
 
 def with_iterations(ccprof, top_level, *entries):

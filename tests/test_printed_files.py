@@ -31,6 +31,11 @@ PRINTED = {
     "cd -- src && cat a.py": {"src/a.py"},
     "cd src 2>/dev/null || exit; cat a.py": {"src/a.py"},
     "cd src 2>/dev/null || cd /tmp; cat a.py": set(),
+    "test -d src && cd src; cat a.py": set(),
+    "Push-Location src; cat a.py -Tail 20; Pop-Location; cat b.py": {"src/a.py"},
+    "head -qn 5 a.py b.py; sed -n '$=' c.py": {"a.py", "b.py"},
+    "cat a.py b.py | head; cat c.py d.py | tail; sed -n 1,5p e.py f.py": {"a.py", "e.py"},
+    "test -f a.py || exit 0; cat a.py": set(),
     "if true; then cd src; fi; cat a.py": set(),
 }
 # Each {} is a file, which may or may not exist.
@@ -43,7 +48,9 @@ PIECES = [
     "cat {} 2>/dev/null | head -5",
     "head -n 2 {} 2>/dev/null",
     "sed -n 1,3p {}",
+    "sed -n /nothing/p {}",
     "test -f {}",
+    "ls {} >/dev/null",
     "ls {} >/dev/null 2>&1",
     "ls {} 2>/dev/null",
     "echo 'not found'",
@@ -93,7 +100,14 @@ def test_a_file_that_the_output_complains_of_was_not_read(ccprof):
         ("cat a.py 2>/dev/null; echo ---; ls", "x = 1\n---\na.py", {"a.py"}),
         ("cat a.py 2>/dev/null || echo no; cat b.py 2>/dev/null || echo no", "x = 1\nno", {"a.py"}),
         ("echo -e '\\nA:'; cat a.py 2>/dev/null | head", "A:\nx = 1", {"a.py"}),
-        ("ls; cat a.py 2>/dev/null", "a.py\nx = 1", {"a.py"}),
+        ("sed -n '/def /,/^$/p' a.py; echo ---; ls", "---\na.py", set()),
+        ("sed -n '/def /,/^$/p' a.py; echo ---; ls", "def f():\n---\na.py", {"a.py"}),
+        ("cat -A a.py | head", "cat: illegal option -- A\nusage: cat [-belnstuv] [file ...]", set()),
+        ("cd src && cat a.py 2>/dev/null | head", "Shell cwd was reset to /home/demo/shop", set()),
+        ("Get-Content a.py", "(PowerShell completed with no output)", set()),
+        ("make >/dev/null && cat a.py || echo failed", "make: *** Error 1\nfailed", set()),
+        ("cat a.py b.py; cat c.py", "<persisted-output>x = 1</persisted-output>", {"a.py"}),
+        ("git diff; cat a.py", "<persisted-output>diff</persisted-output>", set()),
         ("test -f a.py && cat a.py || echo missing", "missing", set()),
         ("test -f a.py && cat a.py || echo missing", "x = 1", {"a.py"}),
         ("Get-Content a.py -ErrorAction SilentlyContinue; ls", "b.py", set()),
@@ -109,6 +123,17 @@ def test_a_file_that_may_be_missing_is_read_only_if_the_output_shows_it(ccprof, 
     session.reply()
     ccprof.save(session)
     assert set(file_states(ccprof)) == files
+
+
+def test_a_chain_has_run_to_its_end_only_if_its_status_is_known_to_be_zero(ccprof):
+    session = one_turn()
+    session.bash("make && cat a.py", "built\nx = 1")
+    session.bash("git status && grep x y && cat c.py && grep z y", "On branch main")
+    session.lines[-1]["toolUseResult"]["returnCodeInterpretation"] = "No matches found"
+    session.shell_command("make && cat b.py", "make: *** Error 1")
+    session.reply()
+    ccprof.save(session)
+    assert set(file_states(ccprof)) == {"a.py"}
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

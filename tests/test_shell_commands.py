@@ -52,6 +52,9 @@ WITH_SECRETS = [
     "cat <<< hunter2",
     "cat notes.txt 2>/dev/null || echo hunter2",
     "sed -n -e 1p -e /hunter2/p notes.txt",
+    "sed -n -e 1p -Ee /hunter2/p notes.txt",
+    "sed -E -n /hunter2/p notes.txt",
+    "sed -n -l 5 /hunter2/p notes.txt",
     "Get-Content notes.txt -Delimiter hunter2",
 ]
 
@@ -106,7 +109,7 @@ def test_no_argument_reaches_the_store_or_a_checkpoint(ccprof, command):
 def test_long_repetitive_text_is_read_in_one_pass(piece):
     """A pattern that backtracks takes minutes to hours on these."""
     text = piece * 100_000
-    assert [use.path for use, _ in printings(f"cat a; x <<{text} sleep 1", "/")] == ["/a"]
+    assert [use.path for use, *_ in printings(f"cat a; x <<{text} sleep 1", "/")] == ["/a"]
     assert not programs.sleeps(f"{text}x sleep 1")
     assert len(programs.script(text)) <= 40
     assert as_typed(f"<command-name>/x</command-name>{text}").startswith("/x")

@@ -16,6 +16,7 @@ from histories import busy_session, open_every_report, short_session
 
 from ccprof import api
 from ccprof.store import parallel, refresh, scan, snapshot
+from ccprof.transcript.writer import SessionWriter
 
 
 @pytest.fixture
@@ -68,6 +69,23 @@ def test_a_moved_transcript_counts_once_and_is_shown_where_it_is(ccprof):
     moved = path.parent.rename(path.parent.with_name("-a")) / path.name
     [row] = ccprof.json("sessions")["rows"]
     assert (row["requests"], row["turns"], row["path"]) == (1, 1, str(moved))
+
+
+def test_a_transcript_that_is_moved_and_grows_gives_the_answers_of_a_new_store(ccprof):
+    session = SessionWriter()
+    session.prompt("First.")
+    session.reply()
+    session.compact()
+    path = ccprof.save(session)
+    requests(ccprof)
+    session.prompt("Second.")
+    session.reply()
+    ccprof.save(session)
+    path.parent.rename(path.parent.with_name("-moved"))
+    answers = ccprof.json("sessions")["rows"], ccprof.json("compactions")["drops"]
+    assert answers[0][0]["title"] == "First."
+    (ccprof.home / "store.sqlite").unlink()
+    assert (ccprof.json("sessions")["rows"], ccprof.json("compactions")["drops"]) == answers
 
 
 def test_folders_are_not_mixed(ccprof):

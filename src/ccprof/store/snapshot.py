@@ -14,7 +14,7 @@ from ccprof.store.digest import Digest, Row
 from ccprof.store.ledgers import Derivation, Ledgers, Rivals, Wanted, derive
 from ccprof.store.overlaps import Linker, has_unlinked
 from ccprof.store.parallel import in_parallel
-from ccprof.store.sources import Source, all_sources, stored_ledger
+from ccprof.store.sources import Source, all_sources, note_reach, stored_ledger
 
 _CACHE_IF_STILL_KNOWN = "INSERT OR REPLACE INTO digests SELECT id, ?, ?, ? FROM transcripts WHERE id = ?"
 _BATCH_BYTES = 400_000  # of ledgers; decoded, more would no longer fit a processor's cache
@@ -40,6 +40,7 @@ class Snapshot:
         for identity, rival in database.execute("SELECT transcript, rival FROM overlaps ORDER BY 1, 2"):
             if rival in by_id:
                 self._rivals.setdefault(identity, []).append(by_id[rival])
+        note_reach([source for source in self.sources if source.id in self._rivals])
         self._ledgers = Ledgers(self._stored, self._rivals, folder)
         self._rows: dict[str, dict[int, bytes]] = {}  # by digest and source
         self._unsaved: list[tuple[Source, Digest[Any], bytes]] = []

@@ -28,15 +28,28 @@ class Source(Struct, array_like=True, gc=False):
     unreadable: int
     odd_values: int
     reused_ids: int
+    reach: float = math.inf  # the latest `last_at` among its copies in other folders and itself
 
     @property
     def modified_at(self) -> float:
         """When the file was last written, as its stamp has it."""
         return int(self.stamp.split(":")[1]) / 1e9
 
-    def seniority(self) -> tuple[bool, float, float, str]:
-        """Least for the likeliest original among transcripts that share lines."""
-        return self.marked_copy, self.opened_at or math.inf, self.last_at or math.inf, self.path
+    def seniority(self) -> tuple[bool, float, float, float, str]:
+        """Least for the likeliest original among transcripts that share lines. Of one file's copies, the longest."""
+        return self.marked_copy, self.opened_at or math.inf, self.reach, -(self.last_at or 0), self.path
+
+
+def note_reach(sources: list[Source]) -> None:
+    """A file that was moved or archived is known twice, under one name."""
+    copies: dict[tuple[str, str], list[Source]] = {}
+    for source in sources:
+        name = os.path.basename(source.path).partition(".jsonl")[0]
+        copies.setdefault((source.session, name), []).append(source)
+    for alike in copies.values():
+        reach = max(source.last_at or 0 for source in alike)
+        for source in alike:
+            source.reach = reach or math.inf
 
 
 def all_sources(database: sqlite3.Connection) -> list[Source]:

@@ -12,6 +12,7 @@ from ccprof.transcript.inputs import read_user
 from ccprof.transcript.paths import project_of
 from ccprof.transcript.records import Line, Progress
 from ccprof.transcript.responses import read_assistant
+from ccprof.transcript.retold import Retold
 from ccprof.transcript.state import OpenBranch, OpenThread, State
 
 _READERS: dict[str, Callable[[State, OpenBranch, Line, float], OpenBranch]] = {
@@ -49,6 +50,7 @@ class Fold:
         self.last_message: Line | None = None
         self.inline_agent = ""
         self.embedded: set[str] = set()  # the uuids of subagents' lines inside progress lines
+        self.retold = Retold()
         self.custom_title = self.ai_title = ""
         self.summaries: dict[str, str] = {}
         self.census = Census()
@@ -157,11 +159,11 @@ class Fold:
             return None
         if line.subtype == "compact_boundary" and not retried:
             self.give_up_on_parents()
-        if line.uuid in state.places:
+        if line.uuid in state.places or self.retold.takes(state, line):
             self.census.count(line, self.last_message)
             state.transcript.log.repeated += 1
             return None
-        parents = state.places.get(line.parent_uuid)
+        parents = state.places.get(line.parent_uuid) or self.retold.going_on(state, line)
         if parents is None and line.parent_uuid and not retried:
             self.orphans.append(Orphan(line.uuid, line.parent_uuid, RawLine(text, state.line_number, state.offset)))
             self._attend_to_orphans()

@@ -149,7 +149,7 @@ def _read_text(state: State, branch: OpenBranch, line: Line, content: str | list
     elif kind == "shell":
         state.typed_printings = printings(as_typed(text)[1:], line.cwd or "")
     elif kind == "command_output" and text.startswith("<bash-stdout>"):
-        addition.files = really_printed(state.typed_printings, _typed_output(text))
+        addition.files = really_printed(state.typed_printings, _typed_output(text), succeeded=False)
         state.typed_printings = []
     elif kind == "command_output" and branch.turn.kind == "command":
         thread.awaiting = False

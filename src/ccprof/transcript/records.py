@@ -111,6 +111,7 @@ class Outcome(Fields):
     status: Any = None
     agent_id: Any = None
     background_task_id: Any = None
+    return_code_interpretation: Any = None  # of a status that is not 0 and no error, as when grep finds nothing
     duration_ms: Any = None
     total_duration_ms: Any = None
     duration_seconds: Any = None

@@ -59,7 +59,8 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
         if type(outcome) is Outcome and outcome.background_task_id is not None:
             call.background = True
         elif expected := state.printings.pop((call.seq, call.id), None):
-            call.files = really_printed(expected, _decoded(text))
+            succeeded = type(outcome) is not Outcome or outcome.return_code_interpretation is None
+            call.files = really_printed(expected, _decoded(text), succeeded)
     elif call.name in _REPORTING and type(outcome) is Outcome:
         _read_outcome(branch, call, outcome)
 

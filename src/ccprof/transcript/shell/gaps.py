@@ -14,9 +14,9 @@ from ccprof.transcript.shell.words import literal
 _EDGE = -1  # the start or the end of the output
 _NOTHING = -2
 _ANY = -3
-_FAILURE = -4  # the whole command would have failed
+_FAILURE = -4  # the end of the output of a command that did not succeed
 
-_SUCCEEDING = frozenset({"echo", "true", ":", "cd", "export", "set", "mkdir", "sleep"})  # a failed `cd` says so
+_SUCCEEDING = frozenset({"echo", "true", ":", "cd", "export", "set", "sleep"})  # a failed `cd` says so
 _MUTE = _SUCCEEDING - {"echo"} | {"exit", "test", "[", "[["}
 
 
@@ -24,30 +24,33 @@ class Gap(NamedTuple):
     before: int
     after: int
 
-    def is_in(self, lines: list[int]) -> bool:
-        return self.after in lines[1:] if self.before == _ANY else self in pairwise(lines)
+
+def shown_gaps(gaps: list[Gap], output: str, succeeded: bool) -> set[Gap]:
+    """Those of the gaps that an output has."""
+    possible = {gap for gap in gaps if not (succeeded and gap.after == _FAILURE)}
+    if not possible:
+        return possible
+    lines = [_EDGE, *(_checksum(line) for line in map(str.strip, output.split("\n")) if line)]
+    pairs = {*pairwise(lines), (lines[-1], _EDGE), (lines[-1], _FAILURE)}
+    return possible & (pairs | {(_ANY, after) for _, after in pairs})
 
 
-def checksums(output: str) -> list[int]:
-    return [_EDGE, *(_checksum(line) for line in map(str.strip, output.split("\n")) if line), _EDGE]
-
-
-def gaps_without(steps: list[Step], position: int, names_one_file: bool) -> list[Gap] | None:
+def gaps_without(steps: list[Step], position: int, names_one_file: bool, searches: bool) -> list[Gap] | None:
     """One for each way in which a step could go unseen. None if the output would not show it."""
     step, later = steps[position], steps[position + 1 :]
     is_quiet, is_piped = hides_errors(step.stages[0]), len(step.stages) > 1
     afters = []
-    if (is_quiet and not is_piped) or _may_be_skipped(steps, position):
+    if (is_quiet and not is_piped) or may_be_skipped(steps, position):
         afters.append(_next_line(later, failed=True))
-    if is_quiet and is_piped:  # a pipeline's status is that of its last stage
+    if searches or (is_quiet and is_piped):  # a pipeline's status is that of its last stage
         afters.append(_next_line(later, failed=False))
     if _ANY in afters:
         return None
     before = _last_line(steps, position) if afters and names_one_file else _ANY
-    return [Gap(before, after) for after in afters if after != _FAILURE]
+    return [Gap(before, after) for after in afters]
 
 
-def _may_be_skipped(steps: list[Step], position: int) -> bool:
+def may_be_skipped(steps: list[Step], position: int) -> bool:
     while steps[position].joiner == "&&":
         position -= 1
         if _may_fail(steps[position]):
@@ -76,7 +79,7 @@ def _next_line(steps: list[Step], failed: bool) -> int:
 def _last_line(steps: list[Step], position: int) -> int:
     for earlier in reversed(range(position)):
         if (line := _line_of(steps[earlier])) != _NOTHING:
-            return _ANY if _may_be_skipped(steps, earlier) else line
+            return _ANY if may_be_skipped(steps, earlier) else line
     return _EDGE
 
 
@@ -85,7 +88,7 @@ def _line_of(step: Step) -> int:
     program, *words = stage = step.stages[0]
     if len(step.stages) > 1:
         return _ANY
-    if program in _MUTE or (writes_elsewhere(stage) and stage[-1] in ("/dev/null", "2>&1") and "(" not in stage):
+    if program in _MUTE or (writes_elsewhere(stage) and hides_errors(stage) and "(" not in stage):
         return _NOTHING
     if program != "echo" or "(" in words or any(">" in word and word[0] not in "\"'" for word in words):
         return _ANY

@@ -1,6 +1,7 @@
 """The files and lines that `cat`, `head`, `tail`, `sed -n` and `Get-Content` are asked to print."""
 
 import re
+from typing import NamedTuple
 
 from ccprof.model import FileUse
 from ccprof.transcript.paths import LONGEST_PATH, absolute
@@ -13,26 +14,44 @@ _NOT_ONLY_NAMES = frozenset({"<<", "<<<", "(", ")", "{", "}"})
 _NO_FILE = re.compile(r"\n|://|^~|^/dev/|^/proc/")
 _LINE_RANGE = re.compile(r"(\d{1,9})(?:,(\d{1,9}|\$))?p")
 _COUNT_OPTIONS = frozenset({"-n", "--lines", "-totalcount", "-head", "-first"})
-_VALUE_OPTIONS = frozenset({"-n", "--lines", "-c", "--bytes", "-s", "--pid"})  # of head and tail
-_SED_QUIET_OPTIONS = frozenset({"-n", "-ne"})
-_SED_SCRIPT_OPTIONS = frozenset({"-e", "-ne", "--expression", "-f", "--file"})
-_GET_CONTENT_SWITCHES = frozenset({"-path", "-literalpath", "-raw", "-force", "-wait"})  # any other takes a value
+_SED_OPTIONS = re.compile(r"-[nEr]*+e?")  # with any other, a script could pass for a file
+_HEAD_VALUE_OPTIONS = re.compile(r"-[qvf]*[ncs]|--lines|--bytes|--pid")  # and tail's
+_TAKING_A_VALUE = {
+    "sed": re.compile(r"-[nEr]*e"),
+    "head": _HEAD_VALUE_OPTIONS,
+    "tail": _HEAD_VALUE_OPTIONS,
+    "cat": re.compile(r"-(?:tail|last|head|first|totalcount|encoding)", re.IGNORECASE),  # as PowerShell's alias
+    **dict.fromkeys(_POWERSHELLS, re.compile(r"-(?!(?:path|literalpath|raw|force|wait)$).*", re.IGNORECASE)),
+}
 
 
-def printed_by(stages: list[Stage], folder: str | None) -> list[FileUse | None]:
-    """What a pipeline that opens with a printer shows. None stands for a file whose path needs the shell to tell."""
+class Printed(NamedTuple):
+    uses: list[FileUse | None]  # None for a file whose path, or whose share of the output, needs the shell to tell
+    searches: bool = False  # it prints the lines that match, which may be none
+
+
+def printed_by(stages: list[Stage], folder: str | None) -> Printed:
+    """What a pipeline that opens with a printer shows."""
     if not all(map(_passes_text_on, stages)):
-        return []
-    printer = stages[0][0]
+        return Printed([])
+    printer, is_filtered = stages[0][0], len(stages) > 1
     options, names = _arguments(stages[0])
-    if printer == "sed" and not options:
-        options, names = [("-e", script) for script in names[:1]], names[1:]
-    is_filtered = len(stages) > 1
+    scripts = ""
+    if printer == "sed":
+        if not options:
+            options, names = [("-e", script) for script in names[:1]], names[1:]
+        scripts = "".join(unquoted(script) for _, script in options)
+        if scripts.endswith("="):  # only line numbers
+            return Printed([])
     first, last = (None, None) if is_filtered else _lines(printer, options)
     is_cut = printer in ("head", "tail", "sed") or any(option in ("-tail", "-last") for option, _ in options)
     partial = is_filtered or is_cut or first is not None
     paths = [resolved(name, folder) for name in names]
-    return [FileUse(path, "shell", first, last, None, partial) if path else None for path in paths]
+    if len(paths) > 1 and (is_filtered or scripts):  # they are cut as one text
+        keeps_start = all(stage[0] == "head" for stage in stages[1:]) and "/" not in scripts
+        paths = [paths[0] if keeps_start else None, None]
+    uses = [FileUse(path, "shell", first, last, None, partial) if path else None for path in paths]
+    return Printed(uses, "/" in scripts)
 
 
 def resolved(word: str, folder: str | None) -> str | None:
@@ -48,8 +67,8 @@ def _passes_text_on(stage: Stage) -> bool:
     if writes_elsewhere(stage) or not _NOT_ONLY_NAMES.isdisjoint(stage):
         return False
     if stage[0] == "sed":
-        in_place = any(word.startswith(("-i", "--in-place")) for word in stage)
-        return not in_place and not _SED_QUIET_OPTIONS.isdisjoint(stage)
+        options = [word for word in stage if word[0] == "-"]
+        return all(map(_SED_OPTIONS.fullmatch, options)) and "n" in "".join(options)
     return stage[0] in PRINTERS or stage[0] == "Select-Object"
 
 
@@ -72,7 +91,7 @@ def _arguments(stage: Stage) -> tuple[list[tuple[str, str]], list[str]]:
     for word in words:
         if word[-1] == ">":
             next(words, None)
-        elif word[0] == "-" and _takes_value(stage[0], word.lower()):
+        elif word[0] == "-" and _TAKING_A_VALUE[stage[0]].fullmatch(word):
             options.append((word.lower(), next(words, "")))
         elif word[0] == "-" and word.lstrip("-n").isdecimal():
             options.append(("-n", word.lstrip("-n")))
@@ -84,11 +103,3 @@ def _arguments(stage: Stage) -> tuple[list[tuple[str, str]], list[str]]:
 def _listed(word: str) -> list[str]:
     """PowerShell puts commas between names."""
     return re.findall(r"""(?:"[^"]*"|'[^']*'|[^,])+""", word)
-
-
-def _takes_value(printer: str, option: str) -> bool:
-    if printer == "sed":
-        return option in _SED_SCRIPT_OPTIONS
-    if printer in ("head", "tail"):
-        return option in _VALUE_OPTIONS
-    return printer != "cat" and option not in _GET_CONTENT_SWITCHES

@@ -34,7 +34,7 @@ _BEFORE_SCRIPT = re.compile(
 )
 _SLEEPS = re.compile(r"(?:^|[;&\n(]|\bdo\b)[ \t]*+(?:Start-S|s)leep\s")
 _MAY_PRINT_OR_SLEEP = re.compile(
-    r"\n[ \t]*+(?:(?:cat|head|tail|sed -ne?|[Gg]et-[Cc]ontent) (?!<<|>)|(?:do[ \t]++)?(?:Start-S|s)leep\s)"
+    r"\n[ \t]*+(?:(?:cat|head|tail|sed -[nEre]++|[Gg]et-[Cc]ontent) (?!<<|>)|(?:do[ \t]++)?(?:Start-S|s)leep\s)"
 )
 
 
