@@ -8,8 +8,6 @@ from ccprof.model import AGENT_TOOLS, EDIT_TOOLS, SHELL_TOOLS, FileAccess, FileU
 from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.paths import LONGEST_PATH, absolute
 from ccprof.transcript.records import Arguments, Block, Line
-from ccprof.transcript.shell import programs
-from ccprof.transcript.shell.printing import printings
 from ccprof.transcript.state import OpenBranch, State
 
 _FILE_TOOLS: dict[str, FileAccess] = {
@@ -40,10 +38,7 @@ def read_call(state: State, branch: OpenBranch, request: Request, block: Block, 
     command = ""  # a shell call stays the same when only its description changes
     if name in SHELL_TOOLS:
         command = arguments.command
-        call.subject = programs.program(command)
-        if programs.may_print_or_sleep(command):
-            state.printings[call.seq, identity] = printings(command, line.cwd or "")
-            call.waits = programs.sleeps(command)
+        state.shell_calls.add_command(call, command, line.cwd or "")
     elif name in _FILE_TOOLS:
         path = arguments.file_path or arguments.notebook_path
         if path and len(path) <= LONGEST_PATH:

@@ -105,8 +105,14 @@ class Fold:
         while self.orphans:
             self._force_first_orphan()
 
+    def rest(self) -> None:
+        """Finish with every line that was fed, so that none of their text is held."""
+        self.give_up_on_parents()
+        self.state.shell_calls.settle()
+
     def result(self) -> Transcript:
         """The transcript so far. Further lines change the same object."""
+        self.state.shell_calls.settle()
         transcript, last = self.state.transcript, self.last_message
         if last is not None:
             transcript.session = last.session_id or transcript.session

@@ -11,7 +11,6 @@ import msgspec
 from ccprof.model import AGENT_TOOLS, SHELL_TOOLS, FileUse, Request, ToolCall
 from ccprof.transcript.decode import REFUSALS
 from ccprof.transcript.records import Block, FileExtent, Line, Outcome, Part
-from ccprof.transcript.shell.printing import really_printed
 from ccprof.transcript.state import OpenBranch, State
 
 _APPROVALS: dict[str | None, Literal["automatic", "asked", "rule_or_asked"]] = {
@@ -56,11 +55,12 @@ def read_result(state: State, branch: OpenBranch, line: Line, block: Block, at: 
         call.denied = line.tool_denial_kind == "user-rejected" or text.startswith(_REFUSAL)
         call.files = ()
     elif call.name in SHELL_TOOLS:
-        if type(outcome) is Outcome and outcome.background_task_id is not None:
+        if type(outcome) is not Outcome:
+            state.shell_calls.add_output(call, text, True)
+        elif outcome.background_task_id is None:
+            state.shell_calls.add_output(call, text, outcome.return_code_interpretation is None)
+        else:
             call.background = True
-        elif expected := state.printings.pop((call.seq, call.id), None):
-            succeeded = type(outcome) is not Outcome or outcome.return_code_interpretation is None
-            call.files = really_printed(expected, _decoded(text), succeeded)
     elif call.name in _REPORTING and type(outcome) is Outcome:
         _read_outcome(branch, call, outcome)
 
@@ -82,13 +82,6 @@ def _unescaped(state: State, text: bytes) -> bytes:
         with suppress(*REFUSALS):
             return msgspec.json.encode(msgspec.json.decode(text))
     return text
-
-
-def _decoded(text: bytes) -> str:
-    try:
-        return msgspec.json.decode(text.decode(errors="replace"), type=str)
-    except REFUSALS:
-        return ""
 
 
 def _read_outcome(branch: OpenBranch, call: ToolCall, outcome: Outcome) -> None:

@@ -14,7 +14,7 @@ def advance_to_rest(reader: Reader, budget: int) -> bool:
     limit = reader.offset + budget
     while reader.fold.orphans and not reached_end and reader.offset < limit:
         reached_end = reader.advance(1)
-    reader.fold.give_up_on_parents()
+    reader.fold.rest()
     return reached_end
 
 

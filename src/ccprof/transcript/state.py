@@ -17,6 +17,7 @@ from ccprof.model import (
 )
 from ccprof.transcript.records import Line
 from ccprof.transcript.shell.printing import Printing
+from ccprof.transcript.shell_calls import ShellCalls
 
 
 class OpenThread:
@@ -81,8 +82,8 @@ class State:
         self.sent_at: dict[str, float] = {}
         self.started_at: dict[str, float] = {}
         self.numbers: dict[int, int] = {}  # the hash of an input or result -> its number
-        self.printings: dict[tuple[int, str], list[Printing]] = {}  # of calls that await output, by `seq` and id
-        self.typed_printings: list[Printing] = []  # and of a `!` command
+        self.shell_calls = ShellCalls()
+        self.typed_printings: list[Printing] = []  # of a `!` command whose output is still to come
         self.side_calls: dict[OpenBranch, tuple[str, float]] = {}  # the model and time of each one sent
 
     def thread(self, kind: ThreadKind, agent: str) -> OpenThread:
