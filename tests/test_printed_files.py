@@ -113,7 +113,7 @@ def test_a_file_that_the_output_complains_of_was_not_read(ccprof):
         ("Get-Content a.py -ErrorAction SilentlyContinue; ls", "b.py", set()),
         ("Get-Content a.py; ls", "Get-Content: Cannot find path 'D:\\shop\\a.py' because it does not exist.", set()),
         ("cat src/a.py gone/a.py | head", "x = 1\ncat: gone/a.py: 그런 파일이나 디렉터리가 없습니다", {"src/a.py"}),
-        ("cat app.log", "open app.log: Permission denied", {"app.log"}),
+        ("cat app.log", "open app.log: Permission denied\nthread: read error", {"app.log"}),
         ("cd gone && cat a.py; ls", "(eval):cd:1: no such file or directory: gone\nb.py", set()),
     ],
 )

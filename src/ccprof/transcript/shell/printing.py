@@ -14,7 +14,7 @@ _NO_OUTPUT = re.compile(r"\(\w+ completed with no output\)|\s*+$")
 _CLIENTS_NOTICE = "Shell cwd was reset to "
 # These two begin with fixed text, which is searched for quickly.
 _COMPLAINT = re.compile(
-    r": (?:(?<=cat: |sed: |ead: |ail: |or\]: )|(?=Cannot find path))"  # "or]" ends the prefix that bat writes
+    r": (?:(?<=\bcat: |\bsed: )|(?<=\bhead: |\btail: )|(?<=\[bat error\]: )|(?=Cannot find path))"
     r"""(?:((?:illegal|invalid|unrecognized) option|option used|read error|-e expression|1: ")"""
     r"""|[^:\n'"]{0,40}['"]([^'"\n]++)['"]|(?:can't read )?([^\n]{1,300}?): )"""
 )
