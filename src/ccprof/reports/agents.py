@@ -21,9 +21,11 @@ def agents_named(transcript: Transcript) -> list[AgentType]:
 
 def _inferred(transcript: Transcript) -> Iterator[AgentType]:
     """The oldest clients record no type, but the calls that were running when a subagent began may agree on one."""
+    if transcript.kind != "main":
+        return
     launches = [call for thread in transcript.threads for call in thread.calls if call.name in AGENT_TOOLS]
     for thread in transcript.threads:
-        if thread.kind == "subagent" and transcript.kind == "main":
+        if thread.kind == "subagent":
             names = {call.subject for call in launches if was_started_by(thread, call)}
             if len(names) == 1:
                 yield AgentType(thread.agent, names.pop())

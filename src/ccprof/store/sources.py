@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from ccprof.model import ThreadKind
+from ccprof.transcript.layout import stem_of
 
 
 class Source(Struct, array_like=True, gc=False):
@@ -44,8 +45,7 @@ def note_reach(sources: list[Source]) -> None:
     """A file that was moved or archived is known twice, under one name."""
     copies: dict[tuple[str, str], list[Source]] = {}
     for source in sources:
-        name = os.path.basename(source.path).partition(".jsonl")[0]
-        copies.setdefault((source.session, name), []).append(source)
+        copies.setdefault((source.session, stem_of(source.path)), []).append(source)
     for alike in copies.values():
         reach = max(source.last_at or 0 for source in alike)
         for source in alike:

@@ -24,7 +24,7 @@ class FoundFile(NamedTuple):
 def identify(path: str) -> tuple[ThreadKind, str, str]:
     """A file's kind, session and agent, as far as its path tells. Its lines have the last word on the session."""
     *folders, name = path.encode(errors="backslashreplace").decode().split(os.sep)  # a name need not be UTF-8
-    stem = name.partition(".jsonl")[0]
+    stem = stem_of(name)
     session = folders[folders.index("subagents", -4) - 1] if "subagents" in folders[-4:] else stem
     if name == _SIDE_CALLS:
         return "side_call", session, "model-calls"
@@ -35,6 +35,11 @@ def identify(path: str) -> tuple[ThreadKind, str, str]:
             stem[len("agent-") :],
         )
     return "main", stem, ""
+
+
+def stem_of(path: str) -> str:
+    """A transcript's name, which stays the same when it is moved or archived."""
+    return os.path.basename(path).partition(".jsonl")[0]
 
 
 def meta_file(path: str) -> str:

@@ -21,16 +21,12 @@ class ShellCalls:
 
     def add_command(self, call: ToolCall, command: str, cwd: str) -> None:
         self._commands.append((call, command, cwd))
-        self._held += len(command)
-        if self._held > _BATCH_BYTES:
-            self.settle()
+        self._hold(len(command))
 
     def add_output(self, call: ToolCall, output: bytes, succeeded: bool) -> None:
         """`output` is a JSON string."""
         self._outputs.append((call, output, succeeded))
-        self._held += len(output)
-        if self._held > _BATCH_BYTES:
-            self.settle()
+        self._hold(len(output))
 
     def settle(self) -> None:
         telling = []
@@ -41,12 +37,17 @@ class ShellCalls:
         for call, command, cwd in telling:
             call.waits = programs.sleeps(command)
             self._expected[call.seq, call.id] = printings(command, cwd)
-        for call, output, succeeded in self._outputs if self._expected else ():
+        for call, output, succeeded in self._outputs:
             if expected := self._expected.pop((call.seq, call.id), None):
                 call.files = really_printed(expected, _decoded(output), succeeded)
         self._commands.clear()
         self._outputs.clear()
         self._held = 0
+
+    def _hold(self, size: int) -> None:
+        self._held += size
+        if self._held > _BATCH_BYTES:
+            self.settle()
 
 
 def _decoded(text: bytes) -> str:

@@ -36,13 +36,9 @@ def printed_by(stages: list[Stage], folder: str | None) -> Printed:
         return Printed([])
     printer, is_filtered = stages[0][0], len(stages) > 1
     options, names = _arguments(stages[0])
-    scripts = ""
-    if printer == "sed":
-        if not options:
-            options, names = [("-e", script) for script in names[:1]], names[1:]
-        scripts = "".join(unquoted(script) for _, script in options)
-        if scripts.endswith("="):  # only line numbers
-            return Printed([])
+    scripts = "".join(unquoted(script) for _, script in options) if printer == "sed" else ""
+    if scripts.endswith("="):  # only line numbers
+        return Printed([])
     first, last = (None, None) if is_filtered else _lines(printer, options)
     is_cut = printer in ("head", "tail", "sed") or any(option in ("-tail", "-last") for option, _ in options)
     partial = is_filtered or is_cut or first is not None
@@ -97,6 +93,8 @@ def _arguments(stage: Stage) -> tuple[list[tuple[str, str]], list[str]]:
             options.append(("-n", word.lstrip("-n")))
         elif word[0] not in "-+<" and ">&" not in word:
             names += _listed(word) if stage[0] in _POWERSHELLS else [word]
+    if stage[0] == "sed" and names and not options:  # its first word is then the script
+        options.append(("-e", names.pop(0)))
     return options, names
 
 
